@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Installs what the real-cluster tests need on Debian 12. Safe to run again: it adds only what is missing.
+#
+#   scripts/install-servers.sh [quick|full]     quick (the default): etcd and Consul; full: also Nomad and Vault
+#
+# Servers go to $QUORUMSCOPE_SERVERS, or else .cache/servers, as NAME/bin/NAME.
+set -euo pipefail
+
+CONSUL_VERSION=1.7.3
+NOMAD_VERSION=1.11.3
+VAULT_VERSION=2.0.1
+
+servers=$(realpath -m "${QUORUMSCOPE_SERVERS:-$(dirname "$0")/../.cache/servers}")
+apt_updated=false
+
+fail() {
+  echo "install-servers: $1" >&2
+  exit 2
+}
+
+update_apt_once() {
+  $apt_updated && return
+  [[ $EUID -eq 0 ]] || fail "run this as root: it needs apt"
+  apt-get update -qq
+  apt_updated=true
+}
+
+# Takes COMMAND:PACKAGE pairs.
+install_missing_tools() {
+  local missing=() pair
+  for pair in "$@"; do
+    command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
+  done
+  ((${#missing[@]})) || return 0
+  update_apt_once
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Unpacked rather than installed, because the package would enable a system service.
+unpack_debian_etcd() {
+  [[ -x $servers/etcd/bin/etcd ]] && return
+  update_apt_once
+  local scratch
+  scratch=$(mktemp -d)
+  (cd "$scratch" && apt-get download -qq -o APT::Sandbox::User=root etcd-server && dpkg -x etcd-server_*.deb .)
+  install -D "$scratch/usr/bin/etcd" "$servers/etcd/bin/etcd"
+  rm -rf "$scratch"
+}
+
+install_from_conda_forge() {
+  local name=$1 version=$2
+  compgen -G "$servers/$name/conda-meta/$name-$version-*.json" >/dev/null && return
+  command -v micromamba >/dev/null || fail "$name comes from conda-forge: install micromamba and put it on the PATH"
+  rm -rf "${servers:?}/$name"
+  micromamba create --yes --quiet --prefix "$servers/$name" --override-channels --channel conda-forge "$name=$version"
+}
+
+suite=${1:-quick}
+[[ $suite == quick || $suite == full ]] || fail "usage: install-servers.sh [quick|full]"
+
+mkdir -p "$servers"
+install_missing_tools ip:iproute2 nft:nftables curl:curl unshare:util-linux prlimit:util-linux mount:mount
+unpack_debian_etcd
+install_from_conda_forge consul "$CONSUL_VERSION"
+if [[ $suite == full ]]; then
+  install_missing_tools strace:strace
+  install_from_conda_forge nomad "$NOMAD_VERSION"
+  install_from_conda_forge vault "$VAULT_VERSION"
+fi
+echo "The $suite suite's servers are in $servers"
