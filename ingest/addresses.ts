@@ -1,0 +1,28 @@
+const IPV4 = /^\d{1,3}(?:\.\d{1,3}){3}$/;
+
+/** `https://10.0.0.1:2380/version` and `tcp/10.0.0.1:8300` both become `host:port`. */
+export function cleanAddress(address: string): string {
+  return address.replace(/^(?:[a-z]+:\/\/|tcp\/)/, "").replace(/\/.*$/, "");
+}
+
+export function hostOf(address: string): string {
+  if (address.startsWith("[")) return address.slice(1, address.indexOf("]"));
+  const colon = address.indexOf(":");
+  return colon < 0 || address.includes(":", colon + 1) ? address : address.slice(0, colon);
+}
+
+export function portOf(address: string): string | undefined {
+  return hostOf(address) === address ? undefined : /:(\d+)$/.exec(address)?.[1];
+}
+
+export function isIp(host: string): boolean {
+  return IPV4.test(host) || /^[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*$/i.test(host);
+}
+
+export function isLoopback(host: string): boolean {
+  return host === "127.0.0.1" || host === "localhost" || host === "::1" || host === "0.0.0.0" || host === "::";
+}
+
+export function isAddress(text: string): boolean {
+  return isIp(text) || /^[\w.[\]:-]+:\d+$/.test(text);
+}

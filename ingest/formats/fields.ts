@@ -1,0 +1,83 @@
+import { parseObject, scanString } from "./json.js";
+
+const UNITS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1, µs: 1e-3, μs: 1e-3, us: 1e-3, ns: 1e-6 };
+const DURATION_PART = /(\d{1,12}(?:\.\d{1,12})?)(ms|µs|μs|us|ns|h|m|s)/g;
+
+/** Go's `1m3.5s`, in milliseconds. */
+export function parseDuration(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  let total: number | undefined;
+  DURATION_PART.lastIndex = 0;
+  for (let part; (part = DURATION_PART.exec(text)); ) total = (total ?? 0) + Number(part[1]) * UNITS[part[2]!]!;
+  return total;
+}
+
+/** Old hclog does not escape inner quotes, so a value ends only at a quote that the next key or the end follows. */
+const CLOSING_QUOTE = /(?<!\\)"(?= [\w.-]+(?: [a-z]+)?=|\s*$)/g;
+
+function textField(message: string, key: string): string | undefined {
+  const found = message.indexOf(` ${key}=`);
+  if (found < 0) return undefined;
+  const start = found + key.length + 2;
+  if (message[start] === '"') {
+    CLOSING_QUOTE.lastIndex = start + 1;
+    return message.slice(start + 1, CLOSING_QUOTE.exec(message)?.index).replaceAll('\\"', '"');
+  }
+  const end = message[start] === "[" ? message.indexOf("]", start) + 1 : message.indexOf(" ", start);
+  return message.slice(start, end > 0 ? end : undefined);
+}
+
+const SUFFRAGES = ["Voter", "Nonvoter", "Staging"];
+
+/** Spells a JSON value as the text format would, so that one rule reads both. */
+function asText(value: unknown): string | undefined {
+  if (value === null || value === undefined) return undefined;
+  if (typeof value !== "object") return String(value);
+  if (Array.isArray(value)) return value.map(asText).join(",");
+  const { Suffrage, ID, Address, IP, Port, name, namespace } = value as Record<string, string | undefined>;
+  if (Address !== undefined) return `{${SUFFRAGES[Number(Suffrage)]} ${ID} ${Address}}`;
+  if (IP !== undefined) return `${IP}:${Port}`;
+  if (name !== undefined) return namespace ? `${namespace}/${name}` : String(name);
+  return Object.keys(value).length === 0 ? undefined : JSON.stringify(value);
+}
+
+/** The values in one message, whether a wording captured them or the format carried them. Read only on demand. */
+export class Fields {
+  private parsed: Record<string, unknown> | undefined;
+
+  constructor(
+    readonly message: string,
+    readonly logger: string,
+    private readonly json: string,
+    private readonly captures: ReadonlyMap<string, string> | undefined,
+  ) {}
+
+  /** The first of `keys` that has a value. Fields get renamed between releases, hence several. */
+  text(...keys: string[]): string | undefined {
+    for (const key of keys) {
+      const value = this.captures?.get(key) ?? (this.json ? this.jsonField(key) : textField(this.message, key));
+      if (value && value !== "<nil>") return value;
+    }
+    return undefined;
+  }
+
+  number(...keys: string[]): number | undefined {
+    const value = Number.parseInt(this.text(...keys) ?? "", 10);
+    return Number.isFinite(value) ? value : undefined;
+  }
+
+  /** In milliseconds. hclog's JSON writes durations as plain nanoseconds. */
+  duration(...keys: string[]): number | undefined {
+    const value = this.text(...keys);
+    return value !== undefined && /^\d+$/.test(value) ? Number(value) / 1e6 : parseDuration(value);
+  }
+
+  get error(): string | undefined {
+    return this.text("error", "err");
+  }
+
+  private jsonField(key: string): string | undefined {
+    if (!this.json.includes(`"${key}"`)) return undefined;
+    return scanString(this.json, `"${key}":"`) ?? asText((this.parsed ??= parseObject(this.json) ?? {})[key]);
+  }
+}

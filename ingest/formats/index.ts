@@ -1,0 +1,36 @@
+import { unwrap } from "../envelopes/index.js";
+import { skipSpaces, type Line } from "../line.js";
+import { isDigit } from "../time/stamps.js";
+import { readJsonLine } from "./json.js";
+import { splitLogger } from "./loggers.js";
+import { readDatedLine, readEtcdRaftLine, readKlog, readLevelTag, readLogrus } from "./text.js";
+
+const MOST_ENVELOPES = 6;
+// eslint-disable-next-line no-control-regex -- colour codes begin with the escape character
+const COLOURS = /\x1b\[[0-9;]*[A-Za-z]/g;
+
+function readFormat(line: Line): boolean {
+  const first = line.text.charCodeAt(0);
+  if (isDigit(first)) return readDatedLine(line);
+  if (first === 123) return readJsonLine(line);
+  if (first === 91) return readLevelTag(line, 0);
+  if (first === 114) return readEtcdRaftLine(line);
+  if (first === 116) return readLogrus(line);
+  return readKlog(line);
+}
+
+/** Removes envelopes from `line.text` until a known format appears, and fills in the line's header. */
+export function readLine(line: Line): void {
+  for (let depth = 0; depth < MOST_ENVELOPES; depth++) {
+    let { text } = line;
+    if (text.includes("\x1b")) text = text.replace(COLOURS, "");
+    const indent = skipSpaces(text, text.charCodeAt(0) === 0xfeff ? 1 : 0);
+    line.resetText(indent > 0 ? text.slice(indent) : text);
+    if (readFormat(line)) return;
+    if (!unwrap(line)) break;
+    line.wrapped = true;
+    if (line.partial) return;
+  }
+  // Under systemd or syslog a program may leave out its own header.
+  splitLogger(line, line.text.startsWith("==> ") ? 4 : 0, true);
+}

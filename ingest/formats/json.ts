@@ -1,0 +1,91 @@
+import { levelOf, type Line } from "../line.js";
+import { readDate, readJsonTime } from "../time/stamps.js";
+import { setLogger, setMessage } from "./loggers.js";
+
+export function parseObject(text: string): Record<string, unknown> | undefined {
+  if (!text.trimEnd().endsWith("}")) return undefined;
+  try {
+    return JSON.parse(text) as Record<string, unknown>;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * The string after `opening` (`"msg":"`) in compact JSON, without parsing the rest.
+ * That is several times faster, and it also works on a line that was cut short.
+ */
+export function scanString(json: string, opening: string): string | undefined {
+  const found = json.indexOf(opening);
+  if (found < 0) return undefined;
+  const start = found + opening.length;
+  let end = json.indexOf('"', start);
+  const value = end < 0 ? json.slice(start) : json.slice(start, end);
+  if (!value.includes("\\")) return value;
+  for (end = start; end < json.length && json.charCodeAt(end) !== 34; end++) if (json.charCodeAt(end) === 92) end++;
+  try {
+    return JSON.parse(`"${json.slice(start, end)}"`) as string;
+  } catch {
+    return json.slice(start, end);
+  }
+}
+
+function scanDate(line: Line, opening: string): boolean {
+  const found = line.text.indexOf(opening);
+  return found >= 0 && readDate(line.text, found + opening.length, line.stamp);
+}
+
+function readHclog(line: Line, message: string, level: string, logger: string): true {
+  line.format = "hclog-json";
+  line.json = line.text;
+  line.level = levelOf(level);
+  setLogger(line, logger);
+  setMessage(line, message.charCodeAt(0) === 32 ? message.trim() : message, 0);
+  return true;
+}
+
+function readZap(line: Line, message: string, level: string, logger: string): true {
+  line.format = "zap";
+  line.json = line.text;
+  line.level = levelOf(level);
+  line.logger = logger;
+  setMessage(line, message, 0);
+  return true;
+}
+
+function readCompact(line: Line): boolean {
+  const { text } = line;
+  if (text.charCodeAt(2) === 64) {
+    const message = scanString(text, '"@message":"');
+    if (message === undefined) return false;
+    scanDate(line, '"@timestamp":"');
+    return readHclog(line, message, scanString(text, '"@level":"') ?? "", scanString(text, '"@module":"') ?? "");
+  }
+  if (!text.startsWith('{"level":"')) return false;
+  const message = scanString(text, '"msg":"');
+  if (message === undefined || !scanDate(line, '"ts":"')) return false;
+  const logger = text.startsWith('","logger":"', line.stamp.end) ? scanString(text, '"logger":"') : "";
+  return readZap(line, message, text.slice(10, text.indexOf('"', 10)), logger ?? "");
+}
+
+/** The same records after a tool has reordered or spaced their keys, and klog's JSON. */
+function readAnyOrder(line: Line): boolean {
+  if (line.text.startsWith('{"log":') || line.text.includes('"MESSAGE"')) return false;
+  const record = parseObject(line.text);
+  if (!record) return false;
+  const text = (key: string): string => (typeof record[key] === "string" ? record[key] : "");
+  if ("@message" in record) {
+    readJsonTime(record["@timestamp"], line.stamp);
+    return readHclog(line, text("@message"), text("@level"), text("@module"));
+  }
+  if (!("msg" in record) || !readJsonTime(record.ts ?? record.time, line.stamp)) return false;
+  if ("level" in record) return readZap(line, text("msg"), text("level"), text("logger"));
+  readZap(line, text("msg"), "err" in record ? "error" : "info", text("logger"));
+  line.format = "klog-json";
+  line.system = "kubernetes";
+  return true;
+}
+
+export function readJsonLine(line: Line): boolean {
+  return readCompact(line) || readAnyOrder(line);
+}

@@ -1,0 +1,26 @@
+import { taskEvent } from "../../messages/nomad.js";
+import type { PasteOutput, PasteReader } from "./paste.js";
+
+const ALLOCATION = /^ID +=\s+([0-9a-f]{8}[0-9a-f-]*)$/;
+const TASK = /^Task "([^"]+)" (?:\(\w+\) )?is "/;
+const EVENT =
+  /(?:^| {2}|\t)(Received|Task Setup|Started|Terminated|Restarting|Not Restarting|Restart Signaled|Task hook failed|Driver Failure|Setup Failure|Killing|Killed|Driver)(?: {2}|\t)\s*(\S.*)$/;
+
+/** The events that `nomad alloc status` and Nomad's web page list for a task. */
+export class TaskEventReader implements PasteReader {
+  private allocation: string | undefined;
+  private task: string | undefined;
+
+  constructor(private readonly out: PasteOutput) {}
+
+  read(text: string): boolean {
+    const allocation = ALLOCATION.exec(text)?.[1];
+    const task = TASK.exec(text)?.[1];
+    this.allocation = allocation ?? this.allocation;
+    this.task = task ?? this.task;
+    const row = text.length < 2000 ? EVENT.exec(text) : null;
+    const event = row && taskEvent(row[1], row[2]!, this.allocation, this.task);
+    if (event) this.out.emit("nomad", event);
+    return Boolean(allocation ?? task ?? row);
+  }
+}

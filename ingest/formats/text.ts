@@ -1,0 +1,100 @@
+import { levelOf, skipSpaces, type Line } from "../line.js";
+import { readDate, readKlogDate } from "../time/stamps.js";
+import { setLogger, setMessage, splitLogger } from "./loggers.js";
+
+/** `[INFO]  logger: message`, which follows the date in both hclog and the Go log format before it. */
+export function readLevelTag(line: Line, at: number): boolean {
+  const { text } = line;
+  if (text.charCodeAt(at) !== 91) return false;
+  const close = text.indexOf("]", at);
+  const level = close - at <= 8 && levelOf(text.slice(at + 1, text.charCodeAt(close - 1) === 32 ? close - 1 : close));
+  if (!level) return false;
+  line.level = level;
+  line.format = line.stamp.clock === "local" ? "go" : "hclog";
+  splitLogger(line, skipSpaces(text, close + 1));
+  return true;
+}
+
+const CAPNSLOG = /(?:\[[\w.]+:\d+\] )?([CEWNIDT]) \| /y;
+
+/** `W | etcdserver: message`. */
+function readCapnslog(line: Line, at: number): boolean {
+  CAPNSLOG.lastIndex = at;
+  const match = CAPNSLOG.exec(line.text);
+  if (!match) return false;
+  line.format = "capnslog";
+  line.level = levelOf(match[1]!);
+  line.system = "etcd";
+  splitLogger(line, CAPNSLOG.lastIndex);
+  return true;
+}
+
+/** Tab-separated level, logger, caller, message and a JSON object. */
+function readZapConsole(line: Line, at: number): boolean {
+  const [levelName = "", ...parts] = line.text.slice(at).split("\t", 6);
+  const level = levelOf(levelName);
+  if (!level || parts.length < 2) return false;
+  if (parts.at(-1)!.startsWith("{")) line.json = parts.pop()!;
+  const caller = parts.findIndex((part) => /\.go:\d+$/.test(part));
+  line.format = "zap";
+  line.level = level;
+  if (caller > 0) setLogger(line, parts[0]!);
+  setMessage(line, parts[caller + 1] ?? "", 0);
+  return true;
+}
+
+export function readDatedLine(line: Line): boolean {
+  const { text, stamp } = line;
+  if (!readDate(text, 0, stamp)) return false;
+  const at = skipSpaces(text, stamp.end);
+  if (readLevelTag(line, at) || readCapnslog(line, at)) return true;
+  if (text.charCodeAt(stamp.end) === 9 && readZapConsole(line, at)) return true;
+  stamp.clock = "none";
+  return false;
+}
+
+const ETCD_RAFT_LEVEL = / ([A-Z]{4,5}): /y;
+
+/** etcd 3.4's `raft2020/02/06 01:07:33 INFO: message`. */
+export function readEtcdRaftLine(line: Line): boolean {
+  const { text, stamp } = line;
+  if (!text.startsWith("raft") || !readDate(text, 4, stamp)) return false;
+  ETCD_RAFT_LEVEL.lastIndex = stamp.end;
+  const match = ETCD_RAFT_LEVEL.exec(text);
+  line.format = "capnslog";
+  line.level = levelOf(match?.[1] ?? "");
+  line.system = "etcd";
+  line.logger = "raft";
+  setMessage(line, text, match ? ETCD_RAFT_LEVEL.lastIndex : stamp.end + 1);
+  return true;
+}
+
+/** `E0912 22:26:59.856579       1 status.go:71] message`, with the message in quotes if fields follow. */
+export function readKlog(line: Line): boolean {
+  const { text, stamp } = line;
+  if (text.charCodeAt(5) !== 32 || text.charCodeAt(8) !== 58 || !readKlogDate(text, 1, stamp)) return false;
+  const close = text.indexOf("] ", stamp.end);
+  line.level = levelOf(text[0]!);
+  if (close < 0 || !line.level) {
+    line.resetText(text);
+    return false;
+  }
+  line.format = "klog";
+  line.system = "kubernetes";
+  line.logger = text.slice(text.lastIndexOf(" ", close) + 1, text.lastIndexOf(":", close));
+  line.message = text.slice(text.charCodeAt(close + 2) === 34 ? close + 3 : close + 2);
+  return true;
+}
+
+const LOGRUS = /^time="([^"]+)" level=(\w+) msg="?/;
+
+/** `time="…" level=info msg="message"`, as k3s and RKE2 write it. */
+export function readLogrus(line: Line): boolean {
+  const match = LOGRUS.exec(line.text);
+  if (!match) return false;
+  readDate(match[1]!, 0, line.stamp);
+  line.format = "logrus";
+  line.level = levelOf(match[2]!);
+  line.message = line.text.slice(match[0].length).replace(/"$/, "");
+  return true;
+}

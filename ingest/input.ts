@@ -1,0 +1,21 @@
+import type { System } from "./events.js";
+import type { ParsedSource } from "./parsed.js";
+
+/** What the user says about a source, which outranks anything learned from it. */
+export interface SourceOverride {
+  /** Sources in different scopes never share a cluster. Within one, clusters are still told apart by content. */
+  scope?: string;
+  /** Sources of one system with the same `cluster` are one cluster, whatever they contain. */
+  cluster?: string;
+  node?: string;
+  system?: System;
+  /** For timestamps without a zone: `+02:00` or `Europe/Berlin`. */
+  zone?: string;
+  /** For timestamps without a year: the year of the first line. */
+  year?: number;
+}
+
+export interface Input {
+  source: ParsedSource;
+  override: SourceOverride;
+}

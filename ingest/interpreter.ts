@@ -1,0 +1,131 @@
+import type { EventList } from "./event-list.js";
+import type { LogEvent, System } from "./events.js";
+import { scanString } from "./formats/json.js";
+import type { Quote } from "./formats/pastes/paste.js";
+import { detach, Line } from "./line.js";
+import { matchMessage, readErrors, readMessage } from "./messages/index.js";
+import type { Match } from "./messages/matcher.js";
+import { OwnNameFinder } from "./own-name.js";
+import type { LineCounts, Writer } from "./parsed.js";
+import { continueBlock } from "./records.js";
+import type { SourceClock } from "./time/source-clock.js";
+import type { Origin } from "./writers.js";
+
+/** Decides what a line means and whose it is, and adds its events to the list. */
+export class Interpreter {
+  /** The writer of the line last read, if it was a log line at all. */
+  writer: Writer | undefined;
+  private block: { line: Line; origin: Origin; at: Quote } | undefined;
+  private previous = { message: "", origin: undefined as Origin | undefined };
+  private readonly names = new Map<Origin, OwnNameFinder>();
+
+  constructor(
+    private readonly events: EventList,
+    private readonly clock: SourceClock,
+    private readonly counts: LineCounts,
+    private readonly quote: () => Quote,
+  ) {}
+
+  /** Says whether the line's message is known. */
+  read(line: Line, origin: Origin): boolean {
+    const { format, message } = line;
+    if (format === undefined && line.wrapped && origin === this.previous.origin && message === this.previous.message) {
+      // With both syslog and the journal on, an agent logs each line again, without its header.
+      this.counts.duplicates++;
+      return true;
+    }
+    this.previous.message = format === undefined ? "" : message;
+    this.previous.origin = origin;
+    if (format === "hclog" && message.charCodeAt(message.length - 1) === 58) {
+      const copy = Object.assign(new Line(), line, { message: detach(message) });
+      this.block = { line: copy, origin, at: this.quote() };
+      this.writer = origin.agent(line.system);
+      return true;
+    }
+    return this.interpret(line, origin, undefined);
+  }
+
+  /** Says whether `line` continues the value of the line before. If not, that one is interpreted now. */
+  continues(line: Line): boolean {
+    if (!this.block) return false;
+    const longer = line.format === undefined ? continueBlock(this.block.line.message, line.text) : undefined;
+    if (longer === undefined) this.finish();
+    else this.block.line.message = longer;
+    return longer !== undefined;
+  }
+
+  finish(): void {
+    const { block } = this;
+    this.block = undefined;
+    if (block) this.interpret(block.line, block.origin, block.at);
+  }
+
+  private interpret(line: Line, origin: Origin, quoted: Quote | undefined): boolean {
+    const { format, level } = line;
+    const vouched = format !== undefined || line.logger !== "" || origin.programSystem !== undefined || origin.distribution;
+    const expected = line.system ?? (format === "zap" ? "etcd" : origin.programSystem);
+    const foreign = !vouched && line.program !== "" && !origin.has("etcd");
+    let match = foreign && !/^(?:sh|bash|docker|podman|rkt)/.test(line.program) ? undefined : matchMessage(line, expected, vouched);
+    const writer = (this.writer = vouched || match ? this.writerFor(line, origin, match) : undefined);
+
+    let events: LogEvent[] = [];
+    if (match) {
+      // Fields are cut from the message and outlive it, so they must not hold on to the whole chunk.
+      if (line.json) line.json = detach(line.json);
+      if (match.captures || !line.json) line.message = detach(line.message);
+      if (match.captures) match = matchMessage(line, expected, vouched)!;
+      events = readMessage(line, match);
+    } else if (format === "zap" && !origin.knows(writer!, "id")) {
+      const id = scanString(line.json, '"local-member-id":"');
+      if (id) events = [{ type: "identity", self: { id: detach(id) } }];
+      if (id) this.writer = origin.agent("etcd");
+    }
+    if (level === "fatal" && !events.some(({ type }) => type === "lease" || type === "process-failed")) {
+      const how = line.json.startsWith('{"level":"panic"') ? "panic" : "fatal";
+      events.push({ type: "process-failed", how, error: detach(scanString(line.json, '"error":"') ?? line.message.slice(0, 300)) });
+    }
+    const routine = level === "debug" || level === "trace" || (level === "info" && format !== "klog" && !line.message.includes("too many"));
+    const errors = routine ? [] : readErrors(line);
+    if (events.length === 0 && errors.length === 0) return match !== undefined;
+
+    const at = quoted ?? this.quote();
+    for (const event of events) this.add(event, origin, at);
+    for (const { event, about } of errors) {
+      const reporter = this.reporterOf(line, origin, event, about);
+      if (reporter && !events.some(({ type }) => type === event.type)) this.events.add(event, reporter, at);
+    }
+    return true;
+  }
+
+  private writerFor(line: Line, origin: Origin, match: Match | undefined): Writer {
+    const systems = match?.wording.table.systems;
+    if (systems?.length === 1) return origin.agent(systems[0]);
+    if (line.format === "zap" && line.logger !== "etcd-client" && origin.has("etcd")) return origin.agent("etcd");
+    return origin.agent(line.system);
+  }
+
+  private add(event: LogEvent, origin: Origin, at: Quote): void {
+    const { current } = this.clock;
+    const time = current.clock === "none" ? NaN : current.time;
+    if (event.type === "process-started" && event.stage < 0) origin.distribution = true;
+    const owner = origin.distribution && event.type.startsWith("process-") ? origin.agent("etcd") : this.writer!;
+    const writer = (this.writer = origin.attribute(owner, event, time));
+    this.events.add(event, writer, at);
+    if (event.type !== "process-started" && event.type !== "member-status") return;
+    if (!this.names.has(origin)) this.names.set(origin, new OwnNameFinder());
+    const self = this.names.get(origin)!.see(event, time);
+    if (self && !origin.knows(writer, "name")) this.add({ type: "identity", self }, origin, at);
+  }
+
+  /** An error is its writer's own, or else the writer is a client of the system that returned it. */
+  private reporterOf(line: Line, origin: Origin, event: LogEvent, about: System | undefined): Writer | undefined {
+    const { writer } = this;
+    if (event.type === "leader-missing" && !about) {
+      const viaConsul = writer?.system === "vault" || (writer?.system === "nomad" && /consul|view|template/i.test(line.logger + line.message));
+      if (!writer || viaConsul || writer.system === "kubernetes") about = "consul";
+    }
+    if (!about || about === writer?.system) return writer;
+    if (about === "consul" && writer && !writer.system && line.logger === "agent") return origin.agent("consul");
+    return origin.distribution && origin.has(about) ? origin.agent(about) : origin.other("client", about);
+  }
+}

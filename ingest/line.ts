@@ -1,0 +1,69 @@
+import type { System } from "./events.js";
+import { Stamp } from "./time/stamps.js";
+
+export type Level = "trace" | "debug" | "info" | "warn" | "error" | "fatal";
+export type Format = "hclog" | "hclog-json" | "go" | "capnslog" | "zap" | "klog" | "klog-json" | "logrus";
+
+/** One line while it is being taken apart. A parser reuses a single instance, to spare the garbage collector. */
+export class Line {
+  /** What the program wrote, without the envelopes that have been removed so far. */
+  text = "";
+
+  wrapped = false;
+  readonly wrapperStamp = new Stamp();
+  /** The machine, pod or container that an envelope names. */
+  host = "";
+  program = "";
+  /** The container runtime cut this line, and the next record continues it. */
+  partial = false;
+
+  format: Format | undefined;
+  readonly stamp = new Stamp();
+  level: Level | undefined;
+  logger = "";
+  /** The message and, in text formats, the `key=value` fields after it. */
+  message = "";
+  /** The JSON object that holds the fields, in formats that have one. */
+  json = "";
+  system: System | undefined;
+
+  reset(text: string): void {
+    this.wrapped = this.partial = false;
+    this.wrapperStamp.clock = "none";
+    this.host = this.program = "";
+    this.resetText(text);
+  }
+
+  resetText(text: string): void {
+    this.text = this.message = text;
+    this.stamp.clock = "none";
+    this.format = this.level = this.system = undefined;
+    this.logger = this.json = "";
+  }
+}
+
+const LEVELS = new Map<string, Level>();
+for (const [level, spellings] of Object.entries({
+  trace: "trace T",
+  debug: "debug D",
+  info: "info notice I N",
+  warn: "warn warning W",
+  error: "error err E",
+  fatal: "fatal panic dpanic crit F C",
+})) {
+  for (const spelling of spellings.split(" ")) LEVELS.set(spelling, level as Level).set(spelling.toUpperCase(), level as Level);
+}
+
+export function levelOf(spelling: string): Level | undefined {
+  return LEVELS.get(spelling);
+}
+
+export function skipSpaces(text: string, at: number): number {
+  while (text.charCodeAt(at) === 32 || text.charCodeAt(at) === 9) at++;
+  return at;
+}
+
+/** A V8 substring keeps its whole chunk alive, so whatever outlives the chunk is copied. */
+export function detach(text: string): string {
+  return ` ${text}`.slice(1);
+}

@@ -1,0 +1,68 @@
+import type { LogEvent, System } from "../events.js";
+import { Fields } from "../formats/fields.js";
+import { scanString } from "../formats/json.js";
+import { detach, type Line } from "../line.js";
+import { consul } from "./consul.js";
+import { errorTexts, MAY_HOLD_ERROR } from "./error-texts.js";
+import { etcdRaft } from "./etcd-raft.js";
+import { etcd } from "./etcd.js";
+import { gossip } from "./gossip.js";
+import { hashicorpRaft } from "./hashicorp-raft.js";
+import { kubernetes } from "./kubernetes.js";
+import { Matcher, type Match } from "./matcher.js";
+import { nomad } from "./nomad.js";
+import { processes } from "./processes.js";
+import type { MessageTable } from "./rule.js";
+import { vault } from "./vault.js";
+
+export const messageTables: MessageTable[] = [hashicorpRaft, gossip, consul, nomad, vault, etcdRaft, etcd, kubernetes, processes];
+
+const matcher = new Matcher(messageTables);
+
+/** Messages say what they are early on. The rest of a very long one is stored, but not searched. */
+const LONGEST_MESSAGE = 8192;
+/** With nothing else to vouch for a line, only a wording this long is unlikely to be prose. */
+const DISTINCTIVE = 24;
+
+export function matchMessage(line: Line, system: System | undefined, trusted: boolean): Match | undefined {
+  const match = matcher.match(line.message, system);
+  if (!match || trusted) return match;
+  const { rule, head, afterMemberId } = match.wording;
+  return rule.headless || afterMemberId || head.length >= DISTINCTIVE ? match : undefined;
+}
+
+/** In hclog and klog text, `message: key=value` also fits the printf wording `message: <key...>`. */
+function withoutFieldCaptures({ captures }: Match): Match["captures"] {
+  const error = captures?.get("error");
+  if (error !== undefined && /^[\w-]+=/.test(error)) captures?.delete("error");
+  return captures;
+}
+
+export function readMessage(line: Line, match: Match): LogEvent[] {
+  const fields = new Fields(line.message.slice(0, LONGEST_MESSAGE), line.logger, line.json, withoutFieldCaptures(match));
+  const meaning = match.wording.rule.read(fields);
+  if (!meaning) return [];
+  const events = Array.isArray(meaning) ? meaning.filter((event) => !!event) : [meaning];
+  if (match.wording.table.systems[0] !== "etcd") return events;
+  const id = match.captures?.get("member") ?? scanString(line.json, '"local-member-id":"');
+  return id ? events.map((event) => ({ ...event, self: { ...event.self, id } })) : events;
+}
+
+export interface ReportedError {
+  event: LogEvent;
+  about: System | undefined;
+}
+
+const NO_ERRORS: ReportedError[] = [];
+
+export function readErrors(line: Line): ReportedError[] {
+  const whole = line.json || line.message;
+  const cut = whole.length > LONGEST_MESSAGE ? whole.slice(0, LONGEST_MESSAGE) : whole;
+  if (!MAY_HOLD_ERROR.test(cut)) return NO_ERRORS;
+  const text = detach(cut);
+  return errorTexts.flatMap(({ pattern, about, read }) => {
+    const match = pattern.exec(text)?.[0];
+    const event = match !== undefined && read(match, text);
+    return event ? { event, about } : [];
+  });
+}

@@ -1,0 +1,77 @@
+import type { LogEvent } from "../events.js";
+import { parseDuration, type Fields } from "../formats/fields.js";
+import { routine, rule, type Meaning, type MessageTable, type Rule } from "./rule.js";
+
+function nodeStatus(name: string | undefined, reason: string | undefined): LogEvent | undefined {
+  const status = reason === "NodeNotReady" ? "down" : reason === "NodeReady" ? "up" : undefined;
+  return name && status ? { type: "node-status", peer: { name: name.replace(/^\//, "") }, status } : undefined;
+}
+
+const leases: Rule[] = [
+  rule(["Successfully acquired lease", "successfully acquired lease <lock>"], (f) => ({
+    type: "lease",
+    lock: f.text("lock"),
+    state: "acquired",
+  })),
+  rule(
+    ["Failed to renew lease", "failed to renew lease <lock>: <error...>"],
+    // A process that is stopping cancels its own renewal.
+    (f) => f.error?.endsWith("context canceled") !== true && { type: "lease", lock: f.text("lock"), state: "lost", error: f.error },
+  ),
+  rule(["leaderelection lost", "leader election lost"], { type: "lease", state: "lost" }),
+  rule(["Requested to terminate", "Received SIGTERM", "Received signal"], { type: "process-stopping", reason: "signal" }),
+  routine("attempting to acquire leader lease", "error retrieving resource lock", "Error retrieving lease lock", "Failed to update lock"),
+];
+
+const nodes: Rule[] = [
+  rule("Event occurred", (f) => f.text("kind") === "Node" && nodeStatus(f.text("object"), f.text("reason"))),
+  rule(`Event(v1.ObjectReference{Kind:"Node", Namespace:"<_>", Name:"<node>"<_...> reason: '<reason>'`, (f) =>
+    nodeStatus(f.text("node"), f.text("reason")),
+  ),
+  rule(["Recording status change event message for node", "Recording status change <status> event message for node <node>"], (f) =>
+    nodeStatus(f.text("node"), f.text("status")),
+  ),
+  rule(["Node hasn't been updated", "Node is unresponsive", "node <node> hasn't been updated for", "Node <node> is unresponsive"], (f) =>
+    nodeStatus(f.text("node"), "NodeNotReady"),
+  ),
+  rule(["Node is healthy again", "Node <node> is healthy again"], (f) => nodeStatus(f.text("node"), "NodeReady")),
+  rule(["Successfully registered node", "Attempting to register node", "Successfully registered node <node>"], (f) => {
+    const name = f.text("node");
+    return name && { type: "identity", self: { name } };
+  }),
+  rule("Node became not ready", { type: "node-status", status: "unready" }),
+  rule(
+    [
+      "Error updating node status, will retry",
+      "Unable to update node status",
+      "Failed to ensure lease exists",
+      "failed to ensure node lease exists",
+      "failed to update node lease",
+      "Failed to update lease",
+    ],
+    (f) => {
+      const error = f.error ?? f.message;
+      const name = /(?:kube-node-lease\/leases|v1\/nodes)\/([\w.-]+)/.exec(error)?.[1];
+      return name && { type: "heartbeat-failed", error, self: { name } };
+    },
+  ),
+];
+
+const BACK_OFF = /ack-off (\w+) restarting failed container=([\w.-]+) pod=([a-z0-9.-]+)_/;
+
+function slowTrace(f: Fields): Meaning {
+  const took = parseDuration(/\(total time: ([^)]+)\)/.exec(f.message)?.[1]) ?? 0;
+  // Controllers trace their own start-up listing, which waits on purpose.
+  return took > 1000 && !/Reflector|DeltaFIFO|iptables|verb:WATCH/.test(f.message) && { type: "slow-request", took };
+}
+
+const workloads: Rule[] = [
+  rule("Error syncing pod", (f) => {
+    const [, delay, task, allocation] = BACK_OFF.exec(f.error ?? f.message) ?? [];
+    return allocation && { type: "task", allocation, task, state: "backing-off", delay: parseDuration(delay) };
+  }),
+  rule("Trace[", slowTrace),
+  routine("apiserver received an error", "Unhandled Error", "Unable to authenticate the request", "Probe failed"),
+];
+
+export const kubernetes: MessageTable = { name: "kubernetes", systems: ["kubernetes"], rules: [...leases, ...nodes, ...workloads] };

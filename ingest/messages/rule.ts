@@ -1,0 +1,39 @@
+import type { LogEvent, System } from "../events.js";
+import type { Fields } from "../formats/fields.js";
+
+type Nothing = undefined | false | "";
+export type Meaning = LogEvent | Nothing | (LogEvent | Nothing)[];
+
+/**
+ * One row of a message table. A wording is the start of the message: `<name>` captures one word, and `<name...>`
+ * any text up to what follows. The first letter matches in either case. A captured value and a field of the same
+ * name are read alike, so one row covers a message's printf, hclog and JSON spellings.
+ */
+export interface Rule {
+  wordings: string[];
+  read(fields: Fields): Meaning;
+  /** Programs print this without a log header, as they do banners and panics. */
+  headless?: boolean;
+}
+
+export interface MessageTable {
+  name: string;
+  /** Who can log these messages. With a single system, a match also tells which one is writing. */
+  systems: System[];
+  rules: Rule[];
+}
+
+export const HASHICORP: System[] = ["consul", "nomad", "vault"];
+
+export function rule(wordings: string | string[], read: Rule["read"] | LogEvent): Rule {
+  return { wordings: [wordings].flat(), read: typeof read === "function" ? read : () => ({ ...read }) };
+}
+
+export function headless(wordings: string | string[], read: Rule["read"] | LogEvent): Rule {
+  return { ...rule(wordings, read), headless: true };
+}
+
+/** A message that is understood and proves nothing, or whose error alone is of interest. */
+export function routine(...wordings: string[]): Rule {
+  return rule(wordings, () => undefined);
+}

@@ -1,0 +1,95 @@
+// Readers for the values that many messages share.
+import { cleanAddress, isAddress } from "../addresses.js";
+import type { EventOf, LogEvent, Member, Ref } from "../events.js";
+
+const RAFT_PEER = /^\{(?:Voter|Nonvoter|Staging) (\S+) ([^\s}]+)\}/;
+const NODE_AT = /^Node at (\S+) \[/;
+const SERVER = /^(\S+) \(Addr: ([^\s)]+)\)/;
+
+/** Any of raft's ways to name a server. Before raft protocol 3, a server's ID is its address. */
+export function server(text: string | undefined): Ref | undefined {
+  if (!text) return undefined;
+  const peer = RAFT_PEER.exec(text);
+  if (peer) return withId(peer[1], peer[2]);
+  const named = SERVER.exec(text);
+  if (named) return { name: named[1], address: cleanAddress(named[2]!) };
+  const word = NODE_AT.exec(text)?.[1] ?? text;
+  if (word.includes(" ") || word.startsWith("{")) return undefined;
+  return isAddress(word) ? { address: word } : { id: word };
+}
+
+export function withId(id: string | undefined, address: string | undefined): Ref | undefined {
+  if (!address) return server(id);
+  return id && !isAddress(id) ? { id, address } : { address };
+}
+
+/** `[{Suffrage:Voter ID:a Address:b} …]`. */
+export function servers(text: string | undefined): Member[] | undefined {
+  if (!text?.endsWith("]")) return undefined;
+  return [...text.matchAll(/Suffrage:(\w+) ID:(\S+) Address:([^\s}]+)/g)].map(([, suffrage, id, address]) => ({
+    ...withId(id, address),
+    voter: suffrage === "Voter",
+  }));
+}
+
+/** An etcd member ID; `0` means none. */
+export function etcdMember(id: string | undefined, urls?: string): Ref | undefined {
+  if (!id || !/^[0-9a-f]{2,16}$/.test(id)) return undefined;
+  return urls ? { id, address: firstUrl(urls) } : { id };
+}
+
+export function firstUrl(urls: string): string {
+  return cleanAddress(urls.replace(/^\[|\]$/g, "").split(/[ ,]/)[0]!);
+}
+
+const CONNECTION = /(?:tcp|udp) (?:(\S+):\d+->)?(?:<nil>->)?(\S+:\d+): /;
+const CERTIFICATE_FOR_OTHERS = /, not ([\w.:-]+)/;
+const TRANSPORT_FAILURE =
+  /dial tcp|i\/o timeout|no route to host|connection re(?:fused|set)|broken pipe|network is unreachable|no such host|actively refused|EOF|deadline (?:exceeded|reached)|stream closed|session shutdown|lead thread didn't get connection/;
+
+export function isTransportFailure(error: string | undefined): boolean {
+  return TRANSPORT_FAILURE.test(error ?? "");
+}
+
+/** Whose certificate a TLS error rejects. A `remote error` is the other side's verdict on ours. */
+export function refusedCertificate(error: string | undefined): "self" | "peer" | undefined {
+  if (!error) return undefined;
+  if (/remote error: tls: /.test(error)) return "self";
+  return /x509: |tls: |HTTP response to HTTPS client/.test(error) ? "peer" : undefined;
+}
+
+export function tlsRefusal(error: string | undefined, peer: Ref | undefined, membersOnly?: boolean): LogEvent | undefined {
+  const refused = refusedCertificate(error);
+  return refused && { type: "auth-refused", mechanism: "tls", refused, peer, membersOnly, error };
+}
+
+/** A failed call to a peer. Go's network errors also give away the addresses at both ends. */
+export function peerFailure(
+  peer: Ref | undefined,
+  via: EventOf<"peer-failed">["via"],
+  error: string | undefined,
+): (LogEvent | undefined)[] {
+  if (!peer || error?.includes("context canceled") || error?.includes("transport shutdown")) return [];
+  const ends = error?.includes("lookup ") ? null : CONNECTION.exec(error ?? "");
+  const address = peer.address ?? ends?.[2] ?? CERTIFICATE_FOR_OTHERS.exec(error ?? "")?.[1];
+  const target = address ? { ...peer, address } : peer;
+  const self = ends?.[1] ? { address: ends[1].replace(/^\[|\]$/g, "") } : undefined;
+  return [{ type: "peer-failed", peer: target, via, error, self }, tlsRefusal(error, target)];
+}
+
+const LEADERLESS =
+  /No cluster leader|leadership lost|not the leader|leadership transfer in progress|Raft leader not found|Not ready to serve consistent reads/;
+
+export function isForWantOfLeader(error: string | undefined): boolean {
+  return LEADERLESS.test(error ?? "");
+}
+
+export function aclRefusal(error: string | undefined): LogEvent | undefined {
+  if (!/Permission denied|ACL not found|token does not exist/.test(error ?? "")) return undefined;
+  return { type: "auth-refused", mechanism: "acl", refused: "self", error };
+}
+
+/** Consul Enterprise puts partition and namespace before an ID; the default ones say nothing. */
+export function localId(id: string): string {
+  return id.replace(/^["']|["':.]+$/g, "").replace(/^(?:default\/){1,2}/, "");
+}

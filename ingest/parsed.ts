@@ -1,0 +1,80 @@
+// What parsing one source yields. It is plain data, and depends on no other source.
+import type { LogEvent, System } from "./events.js";
+import type { Level } from "./line.js";
+import type { ClockHints } from "./time/source-clock.js";
+import type { Clock } from "./time/stamps.js";
+
+/** A timestamp as it was written: its zone and year may still be unknown. */
+export interface WrittenTime {
+  time: number;
+  clock: Clock;
+}
+
+export interface ParsedEvent extends WrittenTime {
+  event: LogEvent;
+  /** An index into the source's `writers`. */
+  writer: number;
+  line: number;
+  text: string;
+  /** The line has no timestamp, so this is its neighbour's. */
+  borrowedTime: boolean;
+  /** How many lines this event stands for, once floods are folded. */
+  repeats: number;
+}
+
+/**
+ * One voice in a source: a run of one program on one host. A `client` only quotes the system's errors, and a `paste`
+ * is command output about the whole cluster.
+ */
+export interface Writer {
+  index: number;
+  kind: "agent" | "client" | "paste";
+  host: string;
+  program: string;
+  system: System | undefined;
+  /** The writer that came before this one's start, and is the same node unless the lines say otherwise. */
+  follows: number | undefined;
+  /** Lines with a log header or a known message. */
+  lines: number;
+  lowestLevel: Level | undefined;
+  first: WrittenTime;
+  last: WrittenTime;
+  /** The longest silence between two lines. */
+  gap: { from: number; to: number; clock: Clock } | undefined;
+}
+
+export interface LineCounts {
+  lines: number;
+  /** Lines in no format that is known. Blank lines are not counted. */
+  unrecognized: number;
+  /** Warnings and errors in a known format, whose message is not known. */
+  unexplained: number;
+  duplicates: number;
+}
+
+export interface ParsedSource {
+  file: string;
+  /** When the file was last written, which hints at the year. */
+  modified: number | undefined;
+  counts: LineCounts;
+  events: ParsedEvent[];
+  writers: Writer[];
+  clockHints: ClockHints;
+  /** The first timestamp of each kind. */
+  clocks: Partial<Record<Clock, number>>;
+  wildLines: number[];
+  /** A CI job's output, which is about a cluster of its own. */
+  buildLog: boolean;
+}
+
+/** One line's header, for a store. `writer` is -1 for a line that belongs to nobody. */
+export interface LineRecord extends WrittenTime {
+  line: number;
+  raw: string;
+  writer: number;
+  level: Level | undefined;
+  logger: string;
+  message: string;
+  /** `known`: a rule explains it. `formatted`: only its header was understood. */
+  understood: "known" | "formatted" | "no" | "blank";
+}

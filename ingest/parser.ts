@@ -1,0 +1,117 @@
+import { Coverage } from "./coverage.js";
+import { attributeToSupervised } from "./envelopes/supervisors.js";
+import { EventList } from "./event-list.js";
+import { Interpreter } from "./interpreter.js";
+import { readLine } from "./formats/index.js";
+import { Pastes } from "./formats/pastes/index.js";
+import type { Quote } from "./formats/pastes/paste.js";
+import { detach, Line } from "./line.js";
+import type { LineCounts, LineRecord, ParsedSource, Writer } from "./parsed.js";
+import { Fragments } from "./records.js";
+import { SourceClock } from "./time/source-clock.js";
+import { Origins } from "./writers.js";
+
+const LONGEST_QUOTE = 1500;
+/** What `head` and `tail` print between files. */
+const FILE_HEADING = /^==> (\S+) <==$/;
+
+/** Turns one source's lines into events. It does no I/O, and knows nothing of other sources. */
+export class SourceParser {
+  private readonly line = new Line();
+  private readonly clock = new SourceClock();
+  private readonly origins = new Origins();
+  private readonly fragments = new Fragments();
+  private readonly events = new EventList(this.clock);
+  private readonly coverage = new Coverage(this.clock.wild);
+  private readonly counts: LineCounts = { lines: 0, unrecognized: 0, unexplained: 0, duplicates: 0 };
+  private readonly interpreter = new Interpreter(this.events, this.clock, this.counts, () => this.quote());
+  private readonly clocks: ParsedSource["clocks"] = {};
+  private heading = "";
+  private buildLog = false;
+  private pasteWriter: Writer | undefined;
+
+  private readonly pastes = new Pastes({
+    quote: () => this.quote(),
+    emit: (system, event, { own, at = this.quote(), time } = {}) => {
+      const origin = this.origins.of(this.line.host || this.heading, this.line.program);
+      this.pasteWriter = own ? origin.agent(system) : origin.other("paste", system);
+      this.events.add(event, this.pasteWriter, at, time);
+    },
+  });
+
+  constructor(
+    private readonly file: string,
+    private readonly modified?: number,
+    private readonly onLine?: (record: LineRecord) => void,
+  ) {}
+
+  /** `text` holds whole lines. A newline at its very end does not start another. */
+  pushText(text: string): void {
+    for (let start = 0; start < text.length; ) {
+      let end = text.indexOf("\n", start);
+      if (end < 0) end = text.length;
+      this.pushLine(text.slice(start, end > start && text.charCodeAt(end - 1) === 13 ? end - 1 : end));
+      start = end + 1;
+    }
+  }
+
+  pushLine(raw: string): void {
+    const { line, clock, counts } = this;
+    const number = ++counts.lines;
+    line.reset(raw);
+    readLine(line);
+    if (!this.fragments.complete(line, raw, number)) return this.record(raw, undefined, "formatted");
+    clock.read(line, number);
+    if (line.text === "") return this.record(raw, undefined, "blank");
+    if (this.interpreter.continues(line)) return this.record(raw, this.interpreter.writer, "formatted");
+    if (line.format !== undefined) this.pastes.finish();
+    if (clock.current.clock !== "none") {
+      this.clocks[clock.current.clock] ??= clock.current.time;
+      this.events.dated();
+    }
+    if (line.format === undefined) attributeToSupervised(line);
+    const known = this.interpreter.read(line, this.origins.of(line.host || this.heading, line.program));
+    const { writer } = this.interpreter;
+    if (writer) this.coverage.add(writer, number, clock.current, line.level);
+    if (known) return this.record(raw, writer, "known");
+    if (line.format !== undefined || writer) {
+      if (line.level === "warn" || line.level === "error") counts.unexplained++;
+      return this.record(raw, writer, "formatted");
+    }
+    this.pasteWriter = undefined;
+    const pasted = this.readPaste(detach(line.text));
+    if (!pasted) counts.unrecognized++;
+    this.record(raw, this.pasteWriter, pasted ? "known" : "no");
+  }
+
+  finish(): ParsedSource {
+    this.interpreter.finish();
+    this.pastes.finish();
+    this.clock.finish();
+    this.coverage.flush();
+    const { file, modified, counts, clocks, buildLog } = this;
+    const { writers } = this.origins;
+    const events = this.events.finish(writers);
+    return { file, modified, counts, events, writers, clocks, buildLog, clockHints: this.clock.hints, wildLines: [...this.clock.wild.keys()] };
+  }
+
+  private readPaste(text: string): boolean {
+    const heading = FILE_HEADING.exec(text)?.[1];
+    if (heading) this.heading = heading;
+    this.buildLog ||= /^(?:ci-operator version|Started by (?:user|timer)|##\[group\]|Running with gitlab-runner)/.test(text);
+    return heading !== undefined || this.pastes.read(text);
+  }
+
+  private quote(): Quote {
+    const { joined } = this.fragments;
+    const text = joined ? joined.pieces.join("\n") : this.line.text;
+    return { line: joined?.line ?? this.counts.lines, text: text.length > LONGEST_QUOTE ? `${detach(text.slice(0, LONGEST_QUOTE))}…` : detach(text) };
+  }
+
+  private record(raw: string, writer: Writer | undefined, understood: LineRecord["understood"]): void {
+    if (!this.onLine) return;
+    const { level, logger, message } = this.line;
+    const { time, clock } = this.clock.current;
+    this.onLine({ line: this.counts.lines, raw, writer: writer?.index ?? -1, time, clock, level, logger, message, understood });
+  }
+}

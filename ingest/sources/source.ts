@@ -1,0 +1,43 @@
+/** One file's worth of text, whether it lay on disk, in an archive or came on standard input. */
+export interface Source {
+  /** The path as the user gave it. A file in an archive is `archive/path-inside`. */
+  file: string;
+  modified: number | undefined;
+  /** Blocks of whole lines. Read them to the end before asking for the next source. */
+  text: AsyncIterable<string>;
+}
+
+/** Something that could not be read, in whole or in part. */
+export interface Problem {
+  file: string;
+  cause: string;
+}
+
+export interface Limits {
+  /** Longer lines are cut to this many characters. */
+  lineLength: number;
+  /** How deep archives and compressed files may lie inside each other. */
+  nesting: number;
+  /** How many times its own size a file may expand to, once past `freeExpansionBytes`. */
+  expansionRatio: number;
+  freeExpansionBytes: number;
+  /** Files in one archive, those of the archives inside it included. */
+  archiveEntries: number;
+}
+
+export const DEFAULT_LIMITS: Limits = {
+  lineLength: 1 << 20,
+  nesting: 4,
+  expansionRatio: 300,
+  freeExpansionBytes: 128 << 20,
+  archiveEntries: 100_000,
+};
+
+export interface ReadOptions {
+  limits: Limits;
+  onProblem(problem: Problem): void;
+  /** Bytes read from disk so far, and how many there are. */
+  onProgress?(read: number, total: number): void;
+}
+
+export type Bytes = AsyncIterable<Buffer>;
