@@ -20,7 +20,8 @@ export class Coverage {
 
   add(writer: Writer, line: number, stamp: Stamp, level: Level | undefined): void {
     writer.lines++;
-    if (level !== undefined && level !== writer.lowestLevel && isLower(level, writer.lowestLevel)) writer.lowestLevel = level;
+    if (level !== undefined && level !== writer.lowestLevel && isLower(level, writer.lowestLevel))
+      writer.lowestLevel = level;
     if (stamp.clock === "none") return;
     this.flush();
     this.writer = writer;

@@ -23,7 +23,8 @@ const FOLD_WITHIN = 250;
 function foldKey(event: LogEvent, writer: Writer): string {
   const peer = "peer" in event ? event.peer : undefined;
   // A caller's port changes with every attempt.
-  const about = peer?.id ?? peer?.name ?? peer?.address?.replace(/:\d{5}$/, "") ?? ("service" in event ? event.service : "");
+  const about =
+    peer?.id ?? peer?.name ?? peer?.address?.replace(/:\d{5}$/, "") ?? ("service" in event ? event.service : "");
   return `${writer.index} ${event.type} ${about}`;
 }
 
@@ -45,7 +46,16 @@ export class EventList {
       kept.repeats++;
       return;
     }
-    const parsed: ParsedEvent = { event, writer: writer.index, line: at.line, text: at.text, time, clock, borrowedTime, repeats: 1 };
+    const parsed: ParsedEvent = {
+      event,
+      writer: writer.index,
+      line: at.line,
+      text: at.text,
+      time,
+      clock,
+      borrowedTime,
+      repeats: 1,
+    };
     this.events.push(parsed);
     if (key !== undefined) this.lastOfKind.set(key, parsed);
     // A banner belongs to the lines after it; a panic, to those before.
@@ -68,7 +78,11 @@ export class EventList {
     }
     // Build logs reprint an error without its time, under each test that it failed.
     const isClient = (event: ParsedEvent): boolean => writers[event.writer]!.kind === "client";
-    const dated = new Set(this.events.filter((event) => isClient(event) && !event.borrowedTime).map(({ event }) => event.type));
-    return dated.size === 0 ? this.events : this.events.filter((e) => !(e.borrowedTime && isClient(e) && dated.has(e.event.type)));
+    const dated = new Set(
+      this.events.filter((event) => isClient(event) && !event.borrowedTime).map(({ event }) => event.type),
+    );
+    return dated.size === 0
+      ? this.events
+      : this.events.filter((e) => !(e.borrowedTime && isClient(e) && dated.has(e.event.type)));
   }
 }

@@ -104,7 +104,12 @@ const gossip = [
   }),
   event("suspicion-refuted", { peer: ref }),
   // `proven` separates two live claimants from one agent that may only have moved.
-  event("node-conflict", { peer: ref.optional(), over: z.enum(["name", "id"]), claimants: z.array(z.string()), proven: flag }),
+  event("node-conflict", {
+    peer: ref.optional(),
+    over: z.enum(["name", "id"]),
+    claimants: z.array(z.string()),
+    proven: flag,
+  }),
   event("invalid-node-name", { reason: z.enum(["characters", "length"]) }),
 ] as const;
 
@@ -138,7 +143,12 @@ const registrations = [
   event("deregister-failed", { target: z.string() }),
   event("check-synced", { check: z.string() }),
   event("check-deregistered", { check: z.string() }),
-  event("check-result", { check: z.string(), status: z.enum(["passing", "warning", "critical"]), error: text, once: flag }),
+  event("check-result", {
+    check: z.string(),
+    status: z.enum(["passing", "warning", "critical"]),
+    error: text,
+    once: flag,
+  }),
   event("register-call", { what: z.enum(["service", "check"]), service: text, check: text, withCheck: flag }),
   event("sync-failed", { error: text, failures: count, service: text }),
   event("sync-succeeded", {}),

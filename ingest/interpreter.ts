@@ -62,10 +62,14 @@ export class Interpreter {
 
   private interpret(line: Line, origin: Origin, quoted: Quote | undefined): boolean {
     const { format, level } = line;
-    const vouched = format !== undefined || line.logger !== "" || origin.programSystem !== undefined || origin.distribution;
+    const vouched =
+      format !== undefined || line.logger !== "" || origin.programSystem !== undefined || origin.distribution;
     const expected = line.system ?? (format === "zap" ? "etcd" : origin.programSystem);
     const foreign = !vouched && line.program !== "" && !origin.has("etcd");
-    let match = foreign && !/^(?:sh|bash|docker|podman|rkt)/.test(line.program) ? undefined : matchMessage(line, expected, vouched);
+    let match =
+      foreign && !/^(?:sh|bash|docker|podman|rkt)/.test(line.program)
+        ? undefined
+        : matchMessage(line, expected, vouched);
     const writer = (this.writer = vouched || match ? this.writerFor(line, origin, match) : undefined);
 
     let events: LogEvent[] = [];
@@ -82,9 +86,16 @@ export class Interpreter {
     }
     if (level === "fatal" && !events.some(({ type }) => type === "lease" || type === "process-failed")) {
       const how = line.json.startsWith('{"level":"panic"') ? "panic" : "fatal";
-      events.push({ type: "process-failed", how, error: detach(scanString(line.json, '"error":"') ?? line.message.slice(0, 300)) });
+      events.push({
+        type: "process-failed",
+        how,
+        error: detach(scanString(line.json, '"error":"') ?? line.message.slice(0, 300)),
+      });
     }
-    const routine = level === "debug" || level === "trace" || (level === "info" && format !== "klog" && !line.message.includes("too many"));
+    const routine =
+      level === "debug" ||
+      level === "trace" ||
+      (level === "info" && format !== "klog" && !line.message.includes("too many"));
     const errors = routine ? [] : readErrors(line);
     if (events.length === 0 && errors.length === 0) return match !== undefined;
 
@@ -121,7 +132,9 @@ export class Interpreter {
   private reporterOf(line: Line, origin: Origin, event: LogEvent, about: System | undefined): Writer | undefined {
     const { writer } = this;
     if (event.type === "leader-missing" && !about) {
-      const viaConsul = writer?.system === "vault" || (writer?.system === "nomad" && /consul|view|template/i.test(line.logger + line.message));
+      const viaConsul =
+        writer?.system === "vault" ||
+        (writer?.system === "nomad" && /consul|view|template/i.test(line.logger + line.message));
       if (!writer || viaConsul || writer.system === "kubernetes") about = "consul";
     }
     if (!about || about === writer?.system) return writer;

@@ -51,7 +51,8 @@ for (const [level, spellings] of Object.entries({
   error: "error err E",
   fatal: "fatal panic dpanic crit F C",
 })) {
-  for (const spelling of spellings.split(" ")) LEVELS.set(spelling, level as Level).set(spelling.toUpperCase(), level as Level);
+  for (const spelling of spellings.split(" "))
+    LEVELS.set(spelling, level as Level).set(spelling.toUpperCase(), level as Level);
 }
 
 export function levelOf(spelling: string): Level | undefined {

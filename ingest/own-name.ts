@@ -11,7 +11,9 @@ export class OwnNameFinder {
   /** Returns the writer's own name and address when `event` settles them. */
   see(event: LogEvent, time: number): Ref | undefined {
     if (event.type === "process-started") return this.started(event.stage, time);
-    return event.type === "member-status" && event.status === "alive" && !event.listed ? this.joined(event, time) : undefined;
+    return event.type === "member-status" && event.status === "alive" && !event.listed
+      ? this.joined(event, time)
+      : undefined;
   }
 
   private started(stage: number, time: number): Ref | undefined {

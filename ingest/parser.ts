@@ -47,7 +47,7 @@ export class SourceParser {
 
   /** `text` holds whole lines. A newline at its very end does not start another. */
   pushText(text: string): void {
-    for (let start = 0; start < text.length; ) {
+    for (let start = 0; start < text.length;) {
       let end = text.indexOf("\n", start);
       if (end < 0) end = text.length;
       this.pushLine(text.slice(start, end > start && text.charCodeAt(end - 1) === 13 ? end - 1 : end));
@@ -92,26 +92,51 @@ export class SourceParser {
     const { file, modified, counts, clocks, buildLog } = this;
     const { writers } = this.origins;
     const events = this.events.finish(writers);
-    return { file, modified, counts, events, writers, clocks, buildLog, clockHints: this.clock.hints, wildLines: [...this.clock.wild.keys()] };
+    return {
+      file,
+      modified,
+      counts,
+      events,
+      writers,
+      clocks,
+      buildLog,
+      clockHints: this.clock.hints,
+      wildLines: [...this.clock.wild.keys()],
+    };
   }
 
   private readPaste(text: string): boolean {
     const heading = FILE_HEADING.exec(text)?.[1];
     if (heading) this.heading = heading;
-    this.buildLog ||= /^(?:ci-operator version|Started by (?:user|timer)|##\[group\]|Running with gitlab-runner)/.test(text);
+    this.buildLog ||= /^(?:ci-operator version|Started by (?:user|timer)|##\[group\]|Running with gitlab-runner)/.test(
+      text,
+    );
     return heading !== undefined || this.pastes.read(text);
   }
 
   private quote(): Quote {
     const { joined } = this.fragments;
     const text = joined ? joined.pieces.join("\n") : this.line.text;
-    return { line: joined?.line ?? this.counts.lines, text: text.length > LONGEST_QUOTE ? `${detach(text.slice(0, LONGEST_QUOTE))}…` : detach(text) };
+    return {
+      line: joined?.line ?? this.counts.lines,
+      text: text.length > LONGEST_QUOTE ? `${detach(text.slice(0, LONGEST_QUOTE))}…` : detach(text),
+    };
   }
 
   private record(raw: string, writer: Writer | undefined, understood: LineRecord["understood"]): void {
     if (!this.onLine) return;
     const { level, logger, message } = this.line;
     const { time, clock } = this.clock.current;
-    this.onLine({ line: this.counts.lines, raw, writer: writer?.index ?? -1, time, clock, level, logger, message, understood });
+    this.onLine({
+      line: this.counts.lines,
+      raw,
+      writer: writer?.index ?? -1,
+      time,
+      clock,
+      level,
+      logger,
+      message,
+      understood,
+    });
   }
 }

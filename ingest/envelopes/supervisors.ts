@@ -1,7 +1,8 @@
 import { isDistribution, systemOfProgram } from "../formats/loggers.js";
 import type { Line } from "../line.js";
 
-const DESCRIBED = /\b(consul|nomad|vault|etcd|kubelet|k3s|rke2)\b(?![- ]?(?:template|snapshot|agent|exporter|backup|defrag))/i;
+const DESCRIBED =
+  /\b(consul|nomad|vault|etcd|kubelet|k3s|rke2)\b(?![- ]?(?:template|snapshot|agent|exporter|backup|defrag))/i;
 
 function subjectOf({ program, logger, message }: Line): string | undefined {
   if (program === "kernel") return /Kill(?:ed)? process \d+ \(([\w-]+)\)/.exec(message)?.[1];

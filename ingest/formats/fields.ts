@@ -1,6 +1,15 @@
 import { parseObject, scanString } from "./json.js";
 
-const UNITS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1, µs: 1e-3, μs: 1e-3, us: 1e-3, ns: 1e-6 };
+const UNITS: Record<string, number> = {
+  h: 3_600_000,
+  m: 60_000,
+  s: 1000,
+  ms: 1,
+  µs: 1e-3,
+  μs: 1e-3,
+  us: 1e-3,
+  ns: 1e-6,
+};
 const DURATION_PART = /(\d{1,12}(?:\.\d{1,12})?)(ms|µs|μs|us|ns|h|m|s)/g;
 
 /** Go's `1m3.5s`, in milliseconds. */
@@ -8,7 +17,7 @@ export function parseDuration(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
   let total: number | undefined;
   DURATION_PART.lastIndex = 0;
-  for (let part; (part = DURATION_PART.exec(text)); ) total = (total ?? 0) + Number(part[1]) * UNITS[part[2]!]!;
+  for (let part; (part = DURATION_PART.exec(text));) total = (total ?? 0) + Number(part[1]) * UNITS[part[2]!]!;
   return total;
 }
 

@@ -1,7 +1,15 @@
 import type { LogEvent } from "../events.js";
 import type { Fields } from "../formats/fields.js";
 import { headless, routine, rule, type Meaning, type MessageTable, type Rule } from "./rule.js";
-import { aclRefusal, isForWantOfLeader, isTransportFailure, localId, peerFailure, server, tlsRefusal } from "./values.js";
+import {
+  aclRefusal,
+  isForWantOfLeader,
+  isTransportFailure,
+  localId,
+  peerFailure,
+  server,
+  tlsRefusal,
+} from "./values.js";
 
 const LEADING: LogEvent = { type: "leading" };
 const BLOCKED: LogEvent = { type: "auth-refused", mechanism: "acl", refused: "self", error: "blocked by ACLs" };
@@ -24,7 +32,10 @@ const lifecycle: Rule[] = [
   headless("Cluster Addr: <address> (", (f) => ({ type: "identity", self: { address: f.text("address") } })),
   headless("Version: '<version>'", (f) => ({ type: "identity", version: f.text("version") })),
   headless("bootstrap_expect > 0: expecting <expect> servers", () => undefined),
-  headless(["Consul agent running!", "Client Addr: ", "Encrypt: Gossip", "github.com/hashicorp/consul/"], () => undefined),
+  headless(
+    ["Consul agent running!", "Client Addr: ", "Encrypt: Gossip", "github.com/hashicorp/consul/"],
+    () => undefined,
+  ),
   rule("Gracefully shutting down agent", { type: "process-stopping", reason: "leave" }),
   rule("Graceful shutdown disabled", { type: "process-stopping", reason: "signal" }),
   rule(
@@ -43,10 +54,22 @@ const cluster: Rule[] = [
     const name = f.text("payload")?.replaceAll('"', "");
     return name && { type: "leader-seen", peer: { name }, hearsay: true };
   }),
-  rule(["member joined, marking health alive", "member failed, marking health critical", "member '<_>' joined", "member '<_>' failed"], LEADING),
+  rule(
+    [
+      "member joined, marking health alive",
+      "member failed, marking health critical",
+      "member '<_>' joined",
+      "member '<_>' failed",
+    ],
+    LEADING,
+  ),
   rule(["deregistering member", "member '<_>' <_>, deregistering"], LEADING),
   rule(
-    ["RPC failed to server", '"<method>" RPC failed to server <server>: <error...>', "RPC failed to server <server>: <error...>"],
+    [
+      "RPC failed to server",
+      '"<method>" RPC failed to server <server>: <error...>',
+      "RPC failed to server <server>: <error...>",
+    ],
     (f) => {
       const peer = server(f.text("server"));
       // A server that forwards a call and reports the leader's error has itself answered.
@@ -58,7 +81,10 @@ const cluster: Rule[] = [
   routine("RPC failed to server in DC"),
   rule(["failed to read byte", "failed to read byte: <error...> from=<from>", "Non-TLS connection attempted"], (f) => {
     const address = /from=([^\s"]+)/.exec(f.text("conn") ?? f.message)?.[1];
-    return tlsRefusal(f.message.startsWith("Non-TLS") ? "tls: not used by the caller" : f.error, address ? { address } : undefined);
+    return tlsRefusal(
+      f.message.startsWith("Non-TLS") ? "tls: not used by the caller" : f.error,
+      address ? { address } : undefined,
+    );
   }),
   rule("verification checksum FAILED", { type: "corruption", error: "the raft log failed verification" }),
 ];
@@ -66,20 +92,41 @@ const cluster: Rule[] = [
 function syncFailure(f: Fields): Meaning {
   const service = f.message.startsWith("Syncing service") ? f.text("service") : undefined;
   const { error } = f;
-  return [!isForWantOfLeader(error) && { type: "sync-failed", error, service: service && localId(service) }, aclRefusal(error)];
+  return [
+    !isForWantOfLeader(error) && { type: "sync-failed", error, service: service && localId(service) },
+    aclRefusal(error),
+  ];
 }
 
 const antiEntropy: Rule[] = [
-  rule(["Synced service", "Synced service <service...>"], forId("service", (service) => ({ type: "service-synced", service }))),
-  rule(["Deregistered service", "Deregistered service <service...>"], forId("service", (service) => ({ type: "service-deregistered", service }))),
   rule(
-    ["deregistered service with critical health", 'Check "<_...>" for service "<service...>" has been critical for too long'],
+    ["Synced service", "Synced service <service...>"],
+    forId("service", (service) => ({ type: "service-synced", service })),
+  ),
+  rule(
+    ["Deregistered service", "Deregistered service <service...>"],
+    forId("service", (service) => ({ type: "service-deregistered", service })),
+  ),
+  rule(
+    [
+      "deregistered service with critical health",
+      'Check "<_...>" for service "<service...>" has been critical for too long',
+    ],
     forId("service", (service) => ({ type: "service-deregistered", service, expired: true })),
   ),
-  rule(["Synced check", "Synced check <check...>"], forId("check", (check) => ({ type: "check-synced", check }))),
-  rule(["Deregistered check", "Deregistered check <check...>"], forId("check", (check) => ({ type: "check-deregistered", check }))),
+  rule(
+    ["Synced check", "Synced check <check...>"],
+    forId("check", (check) => ({ type: "check-synced", check })),
+  ),
+  rule(
+    ["Deregistered check", "Deregistered check <check...>"],
+    forId("check", (check) => ({ type: "check-deregistered", check })),
+  ),
   rule("Synced node info", { type: "sync-succeeded" }),
-  rule(["Service in sync", "Service <service> in sync"], forId("service", (service) => ({ type: "service-listed", service }))),
+  rule(
+    ["Service in sync", "Service <service> in sync"],
+    forId("service", (service) => ({ type: "service-listed", service })),
+  ),
   rule(
     [
       "Syncing service failed.",
@@ -94,7 +141,12 @@ const antiEntropy: Rule[] = [
     syncFailure,
   ),
   rule(
-    ["failed to sync remote state", "failed to sync changes", "failed to sync remote state: <error...>", "failed to sync changes: <error...>"],
+    [
+      "failed to sync remote state",
+      "failed to sync changes",
+      "failed to sync remote state: <error...>",
+      "failed to sync changes: <error...>",
+    ],
     syncFailure,
   ),
   rule(["Service registration blocked by ACLs", "Service <service> registration blocked by ACLs"], (f) => [
@@ -115,26 +167,53 @@ const antiEntropy: Rule[] = [
   rule(["Coordinate update error", "Coordinate update error: <error...>"], (f) => aclRefusal(f.error)),
   rule(
     ["Failed to deregister service", "Failed to deregister service <service>: <error...>"],
-    forId("service", (target, f) => /does not exist|Unknown service/i.test(f.error ?? "") && { type: "deregister-failed", target }),
+    forId(
+      "service",
+      (target, f) => /does not exist|Unknown service/i.test(f.error ?? "") && { type: "deregister-failed", target },
+    ),
   ),
 ];
 
 const checks: Rule[] = [
-  rule(["Check is now critical", "Check <check...> is now critical"], forId("check", (check) => ({ type: "check-result", check, status: "critical" }))),
-  rule(["Check is now warning", "Check <check...> is now warning"], forId("check", (check) => ({ type: "check-result", check, status: "warning" }))),
+  rule(
+    ["Check is now critical", "Check <check...> is now critical"],
+    forId("check", (check) => ({ type: "check-result", check, status: "critical" })),
+  ),
+  rule(
+    ["Check is now warning", "Check <check...> is now warning"],
+    forId("check", (check) => ({ type: "check-result", check, status: "warning" })),
+  ),
   rule(
     ["Check missed TTL, is now critical", "Check <check...> missed TTL, is now critical"],
-    forId("check", (check) => ({ type: "check-result", check, status: "critical", error: "missed its TTL", once: true })),
+    forId("check", (check) => ({
+      type: "check-result",
+      check,
+      status: "critical",
+      error: "missed its TTL",
+      once: true,
+    })),
   ),
   rule(
     ["Check status updated", "Check <check...> is passing", "Check <check...> status is now <status>"],
     forId("check", (check, f) => {
       const status = f.text("status") ?? "passing";
-      return (status === "passing" || status === "warning" || status === "critical") && { type: "check-result", check, status };
+      return (
+        (status === "passing" || status === "warning" || status === "critical") && {
+          type: "check-result",
+          check,
+          status,
+        }
+      );
     }),
   ),
   rule(
-    ["Check TCP connection failed", "Check TCP+TLS connection failed", "Check socket connection failed", "Check <check> socket connection failed: <error...>", "Check <check> HTTP request failed: <error...>"],
+    [
+      "Check TCP connection failed",
+      "Check TCP+TLS connection failed",
+      "Check socket connection failed",
+      "Check <check> socket connection failed: <error...>",
+      "Check <check> HTTP request failed: <error...>",
+    ],
     forId("check", (check, f) => ({ type: "check-result", check, status: "critical", error: f.error })),
   ),
   routine("Check failed but has not reached", "Check passed but has not reached", "Timed out running check"),
@@ -154,8 +233,14 @@ const http: Rule[] = [
   }),
   rule(["Request error", "Request <method> <url>, error: <error...>"], (f) => {
     const target = DEREGISTER.exec(f.text("url") ?? "")?.[1];
-    return target && /Unknown (?:service|check)|does not exist/i.test(f.error ?? "") && { type: "deregister-failed", target };
+    return (
+      target && /Unknown (?:service|check)|does not exist/i.test(f.error ?? "") && { type: "deregister-failed", target }
+    );
   }),
 ];
 
-export const consul: MessageTable = { name: "consul", systems: ["consul"], rules: [...lifecycle, ...cluster, ...antiEntropy, ...checks, ...http] };
+export const consul: MessageTable = {
+  name: "consul",
+  systems: ["consul"],
+  rules: [...lifecycle, ...cluster, ...antiEntropy, ...checks, ...http],
+};

@@ -22,7 +22,13 @@ function unknownService(match: string, text: string): LogEvent | undefined {
 function reservedName(match: string, text: string): LogEvent {
   const [, name, holder] = /Node name (\S+) is reserved by node (\S+)/.exec(match) ?? [];
   const newcomer = /renaming Node ID: \\*"([\w-]+)/.exec(text)?.[1];
-  return { type: "node-conflict", peer: { name }, over: "name", claimants: [holder, newcomer].flatMap((id) => id ?? []), proven: true };
+  return {
+    type: "node-conflict",
+    peer: { name },
+    over: "name",
+    claimants: [holder, newcomer].flatMap((id) => id ?? []),
+    proven: true,
+  };
 }
 
 function sharedId(match: string, text: string): LogEvent {
@@ -40,19 +46,29 @@ export const errorTexts: ErrorText[] = [
   means(/No cluster leader/, { type: "leader-missing" }),
   means(/local node not active but active cluster node not found/, { type: "leader-missing" }, "vault"),
   means(/timed out enqueuing operation/, { type: "slow-request" }),
-  means(/no space left on device|not enough space on the disk|disk quota exceeded/, { type: "storage-full", limit: "device" }),
+  means(/no space left on device|not enough space on the disk|disk quota exceeded/, {
+    type: "storage-full",
+    limit: "device",
+  }),
   means(/too many open files/, { type: "resource-exhausted", resource: "file descriptors" }),
   means(/cannot allocate memory|runtime: out of memory/, { type: "resource-exhausted", resource: "memory" }),
-  means(/too many concurrent connections|rpc_max_conns_per_client exceeded|rejecting client for exceeding maximum RPC connections|cannot assign requested address(?<!bind: cannot assign requested address)/, {
-    type: "resource-exhausted",
-    resource: "connections",
-  }),
+  means(
+    /too many concurrent connections|rpc_max_conns_per_client exceeded|rejecting client for exceeding maximum RPC connections|cannot assign requested address(?<!bind: cannot assign requested address)/,
+    {
+      type: "resource-exhausted",
+      resource: "connections",
+    },
+  ),
   {
     pattern:
       /wal(?:pb)?: (?:crc mismatch|file not found|snapshot not found|max entry size limit exceeded)|snap: (?:crc mismatch|snapshot file doesn't exist)|tocommit\(\d+\) is out of range|member \w+ has already been bootstrapped|^panic: log not found|failed to get all reachable pages|invalid (?:freelist page|page type|database)|page \d+ already freed|Page expected to be|checksum error|WAL is corrupt|failed to load any existing snapshots|database file \(\S+\) (?:of the backend )?is missing|index out of range, corrupt|state\.commit \d+ is out of range/,
     read: (error) => ({ type: "corruption", error: error.replace("panic: ", "") }),
   },
-  { pattern: /[Uu]nknown service(?: ID)?:? \\*"?[\w./:-]+(?<!ID)(?=\\*"|\)|\s|$)/, about: "consul", read: unknownService },
+  {
+    pattern: /[Uu]nknown service(?: ID)?:? \\*"?[\w./:-]+(?<!ID)(?=\\*"|\)|\s|$)/,
+    about: "consul",
+    read: unknownService,
+  },
   { pattern: /Connect proxy sidecar: missing \\*"[\w./:-]+/, about: "consul", read: unknownService },
   { pattern: /Node name \S+ is reserved by node \S+/, about: "consul", read: reservedName },
   { pattern: /Member '[^']+' has conflicting node ID/, about: "consul", read: sharedId },

@@ -43,7 +43,10 @@ function reasonForRefusal(f: Fields): EventOf<"vote-cast">["reason"] {
 
 const rules: Rule[] = [
   rule("newRaft <id> [peers: [<peers>], term: <term>, commit: <_>, applied: <_>, lastindex: <index>,", (f) => {
-    const members = f.text("peers")?.split(",").map((id) => ({ id, voter: true }));
+    const members = f
+      .text("peers")
+      ?.split(",")
+      .map((id) => ({ id, voter: true }));
     return [
       { type: "process-started", stage: 3 },
       { type: "raft-started", self: etcdMember(f.text("id")), term: term(f), lastIndex: f.number("index") },
@@ -54,20 +57,49 @@ const rules: Rule[] = [
     const members = configuration(f.text("list") ?? "");
     return members.length > 0 && f.message.includes(")") && { type: "configuration", members, basis: "applied" };
   }),
-  rule("<member> is starting a new election at term <term>", (f) => ({ type: "campaign", stage: 0, term: term(f), stored: true })),
-  rule("<member> became pre-candidate at term <term>", (f) => ({ type: "campaign", stage: 1, term: term(f), stored: true })),
-  rule("<member> became candidate at term <term>", (f) => ({ type: "campaign", stage: 2, term: term(f), stored: true })),
+  rule("<member> is starting a new election at term <term>", (f) => ({
+    type: "campaign",
+    stage: 0,
+    term: term(f),
+    stored: true,
+  })),
+  rule("<member> became pre-candidate at term <term>", (f) => ({
+    type: "campaign",
+    stage: 1,
+    term: term(f),
+    stored: true,
+  })),
+  rule("<member> became candidate at term <term>", (f) => ({
+    type: "campaign",
+    stage: 2,
+    term: term(f),
+    stored: true,
+  })),
   rule("<member> became leader at term <term>", (f) => ({ type: "election-won", term: term(f) })),
   rule("<member> became follower at term <term>", (f) => ({ type: "became-follower", term: term(f) })),
   rule("<member> [logterm: <_>, index: <index>] sent <_> request to <peer> at term <term>", (f) => {
     const target = peer(f);
-    return target && { type: "vote-requested", peer: target, term: term(f), preVote: isPreVote(f), lastIndex: f.number("index") };
+    return (
+      target && {
+        type: "vote-requested",
+        peer: target,
+        term: term(f),
+        preVote: isPreVote(f),
+        lastIndex: f.number("index"),
+      }
+    );
   }),
-  rule(["<member> received <kind> from <peer> at term <term>", "<member> received <kind> rejection from <peer> at term <term>"], (f) => {
-    const voter = peer(f);
-    const granted = !f.message.includes(" rejection ");
-    return voter && { type: "vote-received", peer: voter, granted, term: term(f), preVote: isPreVote(f) };
-  }),
+  rule(
+    [
+      "<member> received <kind> from <peer> at term <term>",
+      "<member> received <kind> rejection from <peer> at term <term>",
+    ],
+    (f) => {
+      const voter = peer(f);
+      const granted = !f.message.includes(" rejection ");
+      return voter && { type: "vote-received", peer: voter, granted, term: term(f), preVote: isPreVote(f) };
+    },
+  ),
   rule([`${VOTER}cast <_> for${CANDIDATE}`, `${VOTER}voted for${CANDIDATE}`], (f) => vote(f, undefined)),
   rule(`${VOTER}rejected <_> from${CANDIDATE}`, (f) => vote(f, reasonForRefusal(f))),
   rule(`${VOTER}ignored <_> from${CANDIDATE}`, (f) => vote(f, "has-leader")),
@@ -75,20 +107,32 @@ const rules: Rule[] = [
     const adopted = term(f);
     return adopted !== undefined && { type: "term-seen", term: adopted };
   }),
-  rule(["<member> elected leader <peer> at term <term>", "<member> changed leader from <_> to <peer> at term <term>"], (f) => {
-    const leader = peer(f);
-    return leader && { type: "leader-seen", peer: leader, term: term(f) };
-  }),
+  rule(
+    ["<member> elected leader <peer> at term <term>", "<member> changed leader from <_> to <peer> at term <term>"],
+    (f) => {
+      const leader = peer(f);
+      return leader && { type: "leader-seen", peer: leader, term: term(f) };
+    },
+  ),
   rule("<member> lost leader <peer> at term <term>", (f) => ({ type: "leader-lost", peer: peer(f) })),
   rule("<member> stepped down to follower since quorum is not active", { type: "leader-lost", steppedDown: true }),
   rule("<member> no leader at term <_>; dropping", { type: "leader-missing" }),
-  rule(["<member> [term <_>] starts to transfer leadership to <peer>", "<member> starts leadership transfer from <_> to <peer>"], (f) => ({
-    type: "leadership-transfer",
-    peer: peer(f),
-  })),
+  rule(
+    [
+      "<member> [term <_>] starts to transfer leadership to <peer>",
+      "<member> starts leadership transfer from <_> to <peer>",
+    ],
+    (f) => ({
+      type: "leadership-transfer",
+      peer: peer(f),
+    }),
+  ),
   rule("<member> [term <_>] received MsgTimeoutNow from", { type: "leadership-transfer" }),
   rule("<member> [commit: <_>] restored snapshot", { type: "snapshot-installed" }),
-  rule("<member> received MsgAppResp(<_...>) from <peer> for index", (f) => ({ type: "append-rejected", peer: peer(f) })),
+  rule("<member> received MsgAppResp(<_...>) from <peer> for index", (f) => ({
+    type: "append-rejected",
+    peer: peer(f),
+  })),
   rule("<member> is unpromotable and can not campaign", { type: "not-a-voter" }),
   rule(["<member> A tick missed to fire", "<member> (leader <_>) A tick missed"], { type: "stalled" }),
   routine("<member> has received", "<member> [quorum:", "<member> [term: <_>] ignored a", "found conflict at index"),

@@ -17,7 +17,11 @@ function ownIdentity(f: Fields): LogEvent {
   return {
     type: "identity",
     // Every member that was given no name is called "default".
-    self: { id: f.text("local-member-id"), name: name === "default" ? undefined : name, address: urls && firstUrl(urls) },
+    self: {
+      id: f.text("local-member-id"),
+      name: name === "default" ? undefined : name,
+      address: urls && firstUrl(urls),
+    },
     clusterId: f.text("cluster-id"),
     version: f.text("etcd-version"),
     server: true,
@@ -39,7 +43,15 @@ const lifecycle: Rule[] = [
     initialCluster(f),
     f.text("initial-cluster-state") === "existing" && { type: "cluster-exists" },
   ]),
-  rule(["name = <name>", "initial advertise peer URLs = <advertise-peer-urls>", "closing etcd server", "now serving peer/client/metrics"], ownIdentity),
+  rule(
+    [
+      "name = <name>",
+      "initial advertise peer URLs = <advertise-peer-urls>",
+      "closing etcd server",
+      "now serving peer/client/metrics",
+    ],
+    ownIdentity,
+  ),
   rule("initial cluster = <initial-cluster>", initialCluster),
   rule(["starting local member", "starting member <local-member-id> in cluster <cluster-id>"], (f) => [
     { type: "process-started", stage: 2 },
@@ -55,20 +67,29 @@ const lifecycle: Rule[] = [
     ],
     (f) => [{ type: "process-started", stage: 2 }, ownIdentity(f)],
   ),
-  rule(["published local member to cluster through raft", "published {Name:<name> ClientURLs:<_...>} to cluster <cluster-id>"], (f) => [
-    ownIdentity(f),
-    { type: "write-committed" },
-  ]),
+  rule(
+    [
+      "published local member to cluster through raft",
+      "published {Name:<name> ClientURLs:<_...>} to cluster <cluster-id>",
+    ],
+    (f) => [ownIdentity(f), { type: "write-committed" }],
+  ),
   rule(["failed to publish local member to cluster through raft", "publish error"], (f) => [
     f.text("local-member-id") && ownIdentity(f),
     { type: "leader-missing" },
   ]),
-  rule(["received signal; shutting down", "received <_> signal, shutting down"], { type: "process-stopping", reason: "signal" }),
+  rule(["received signal; shutting down", "received <_> signal, shutting down"], {
+    type: "process-stopping",
+    reason: "signal",
+  }),
   rule(["data-dir used by this member must be removed", "the data-dir used by this member must be removed"], {
     type: "process-stopping",
     reason: "removed",
   }),
-  rule("leadership transfer starting", (f) => ({ type: "leadership-transfer", peer: etcdMember(f.text("transferee-member-id")) })),
+  rule("leadership transfer starting", (f) => ({
+    type: "leadership-transfer",
+    peer: etcdMember(f.text("transferee-member-id")),
+  })),
   headless(["go.etcd.io/etcd/", "github.com/coreos/etcd/"], () => undefined),
   routine("closed etcd server", "skipped leadership transfer", "leadership transfer finished", "simple token is not"),
 ];
@@ -81,15 +102,36 @@ function addedMember(f: Fields, keys: string[], urlKeys: string[]): Meaning {
 
 const membership: Rule[] = [
   rule(
-    ["added member", "recovered/added member from store", "added member <id> [<urls...>] to cluster <cluster-id>", "added local member <id> [<urls...>] to cluster <cluster-id>"],
-    (f) => addedMember(f, ["id", "added-peer-id", "recovered-remote-peer-id"], ["urls", "added-peer-peer-urls", "recovered-remote-peer-urls"]),
+    [
+      "added member",
+      "recovered/added member from store",
+      "added member <id> [<urls...>] to cluster <cluster-id>",
+      "added local member <id> [<urls...>] to cluster <cluster-id>",
+    ],
+    (f) =>
+      addedMember(
+        f,
+        ["id", "added-peer-id", "recovered-remote-peer-id"],
+        ["urls", "added-peer-peer-urls", "recovered-remote-peer-urls"],
+      ),
   ),
-  rule(["added remote peer", "updated member", "updated member <id> [<urls...>] in cluster", "update member <id> [<urls...>] in cluster"], (f) => {
-    const urls = f.text("urls", "remote-peer-urls", "updated-remote-peer-urls");
-    const peer = etcdMember(f.text("id", "remote-peer-id", "updated-remote-peer-id"), urls);
-    return peer && { type: "peers-named", members: [peer], servers: true };
-  }),
-  rule(["removed member", "removed member <id> from cluster"], forMember(["id", "removed-remote-peer-id"], (peer) => ({ type: "member-removed", peer }))),
+  rule(
+    [
+      "added remote peer",
+      "updated member",
+      "updated member <id> [<urls...>] in cluster",
+      "update member <id> [<urls...>] in cluster",
+    ],
+    (f) => {
+      const urls = f.text("urls", "remote-peer-urls", "updated-remote-peer-urls");
+      const peer = etcdMember(f.text("id", "remote-peer-id", "updated-remote-peer-id"), urls);
+      return peer && { type: "peers-named", members: [peer], servers: true };
+    },
+  ),
+  rule(
+    ["removed member", "removed member <id> from cluster"],
+    forMember(["id", "removed-remote-peer-id"], (peer) => ({ type: "member-removed", peer })),
+  ),
   rule(
     [
       "failed to find remote peer in cluster",
@@ -129,7 +171,10 @@ function slowRequest(f: Fields): Meaning {
 }
 
 const storage: Rule[] = [
-  rule(["slow fdatasync", "sync duration of <took>, expected"], (f) => ({ type: "slow-sync", took: f.duration("took") ?? 1000 })),
+  rule(["slow fdatasync", "sync duration of <took>, expected"], (f) => ({
+    type: "slow-sync",
+    took: f.duration("took") ?? 1000,
+  })),
   rule(
     [
       "leader failed to send out heartbeat on time",
@@ -151,12 +196,24 @@ const storage: Rule[] = [
   rule(["serving /health false; no leader", "/health error; no leader"], { type: "leader-missing" }),
   rule(["defragmenting", "starting to defragment", "starting defragment"], { type: "defragmentation", done: false }),
   rule(["finished defragmenting", "finished defragment"], { type: "defragmentation", done: true }),
-  rule(["message exceeded backend quota", "applying raft message exceeded backend quota"], { type: "storage-full", limit: "quota" }),
-  rule(["alarm raised", "alarm <alarm> raised by peer <from>", "serving /health false due to an alarm", "/health error due to an alarm <alarm...>"], (f) => {
-    const peer = etcdMember(f.text("from"));
-    if (f.text("alarm")?.includes("CORRUPT")) return { type: "corruption", error: "the CORRUPT alarm is raised", peer };
-    return f.text("alarm")?.includes("NOSPACE") && { type: "storage-full", limit: "quota", peer };
+  rule(["message exceeded backend quota", "applying raft message exceeded backend quota"], {
+    type: "storage-full",
+    limit: "quota",
   }),
+  rule(
+    [
+      "alarm raised",
+      "alarm <alarm> raised by peer <from>",
+      "serving /health false due to an alarm",
+      "/health error due to an alarm <alarm...>",
+    ],
+    (f) => {
+      const peer = etcdMember(f.text("from"));
+      if (f.text("alarm")?.includes("CORRUPT"))
+        return { type: "corruption", error: "the CORRUPT alarm is raised", peer };
+      return f.text("alarm")?.includes("NOSPACE") && { type: "storage-full", limit: "quota", peer };
+    },
+  ),
   rule("alarm disarmed", { type: "storage-freed" }),
   rule(
     [
@@ -176,18 +233,35 @@ const storage: Rule[] = [
     ],
     (f) => ({ type: "corruption", error: f.error ?? f.message }),
   ),
-  routine("repaired WAL", "server is likely overloaded", "waiting for ReadIndex response", "ignored out-of-date read index"),
-  routine("failed to revoke", "failed to apply request", "request stats", "cannot get the version", "failed to get version"),
+  routine(
+    "repaired WAL",
+    "server is likely overloaded",
+    "waiting for ReadIndex response",
+    "ignored out-of-date read index",
+  ),
+  routine(
+    "failed to revoke",
+    "failed to apply request",
+    "request stats",
+    "cannot get the version",
+    "failed to get version",
+  ),
 ];
 
 const PEER_ID = ["id", "remote-peer-id", "peer-id", "remote-member-id"];
 
 const transport: Rule[] = [
-  rule(["peer became active", "peer <id> became active", "the connection with <id> became active"], forMember(PEER_ID, (peer) => ({ type: "peer-reached", peer }))),
+  rule(
+    ["peer became active", "peer <id> became active", "the connection with <id> became active"],
+    forMember(PEER_ID, (peer) => ({ type: "peer-reached", peer })),
+  ),
   rule(
     ["established TCP streaming connection with remote peer", "established a TCP streaming connection with peer <id> "],
     // The writing side only shows that the peer can call us.
-    forMember(PEER_ID, (peer, f) => (f.message.endsWith("reader)") || f.text("stream-reader-type")) && { type: "peer-reached", peer }),
+    forMember(
+      PEER_ID,
+      (peer, f) => (f.message.endsWith("reader)") || f.text("stream-reader-type")) && { type: "peer-reached", peer },
+    ),
   ),
   rule(
     [
@@ -207,13 +281,23 @@ const transport: Rule[] = [
   ),
   rule(
     ["prober found high clock drift", "the clock difference against peer <id> is too high [<clock-drift> "],
-    forMember(PEER_ID, (peer, f) => ({ type: "clock-drift", peer, drift: f.duration("clock-drift") ?? 1000, roundTrip: f.duration("rtt") })),
+    forMember(PEER_ID, (peer, f) => ({
+      type: "clock-drift",
+      peer,
+      drift: f.duration("clock-drift") ?? 1000,
+      roundTrip: f.duration("rtt"),
+    })),
   ),
-  rule(["sending database snapshot", "start to send database snapshot [index: <_>, to <id>, "], forMember(PEER_ID, (peer) => ({ type: "snapshot-sent", peer }))),
+  rule(
+    ["sending database snapshot", "start to send database snapshot [index: <_>, to <id>, "],
+    forMember(PEER_ID, (peer) => ({ type: "snapshot-sent", peer })),
+  ),
   rule(
     ["failed to send database snapshot", "database snapshot [index: <_>, to: <id>] failed to be sent out (<error...>"],
     forMember(PEER_ID, (peer, f) =>
-      f.error?.includes("dial tcp") ? peerFailure(peer, "replication", f.error) : { type: "snapshot-sent", peer, failed: true, error: f.error },
+      f.error?.includes("dial tcp")
+        ? peerFailure(peer, "replication", f.error)
+        : { type: "snapshot-sent", peer, failed: true, error: f.error },
     ),
   ),
   rule(["rejected connection", 'rejected connection from "<remote-addr>" (error "<error...>", ServerName'], (f) => {
@@ -221,8 +305,22 @@ const transport: Rule[] = [
     if (!address || f.message.includes("client endpoint") || !refusedCertificate(f.error)) return undefined;
     return tlsRefusal(f.error, { address }, !f.message.includes("peer endpoint"));
   }),
-  routine("lost TCP streaming connection", "lost the TCP streaming connection", "closed TCP streaming", "stopped TCP streaming"),
-  routine("closed an existing TCP streaming", "failed to read <_> on stream", "dropped internal Raft message", "dropped internal raft message"),
+  routine(
+    "lost TCP streaming connection",
+    "lost the TCP streaming connection",
+    "closed TCP streaming",
+    "stopped TCP streaming",
+  ),
+  routine(
+    "closed an existing TCP streaming",
+    "failed to read <_> on stream",
+    "dropped internal Raft message",
+    "dropped internal raft message",
+  ),
 ];
 
-export const etcd: MessageTable = { name: "etcd", systems: ["etcd"], rules: [...lifecycle, ...membership, ...storage, ...transport] };
+export const etcd: MessageTable = {
+  name: "etcd",
+  systems: ["etcd"],
+  rules: [...lifecycle, ...membership, ...storage, ...transport],
+};

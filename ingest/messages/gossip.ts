@@ -60,7 +60,9 @@ const membership: Rule[] = [
     const refusal = wrongKey(f, "self", undefined);
     return refusal && { ...refusal, peer: { name: f.text("name") } };
   }),
-  rule(["(LAN) couldn't join", "(LAN) joined", "join failed", "Join failed", "Join LAN failed"], (f) => wrongKey(f, "self", undefined)),
+  rule(["(LAN) couldn't join", "(LAN) joined", "join failed", "Join failed", "Join LAN failed"], (f) =>
+    wrongKey(f, "self", undefined),
+  ),
   headless("* Failed to join <address>: <error...>", (f) => wrongKey(f, "self", f.text("address"))),
   rule("handler queue full", { type: "stalled" }),
   routine("EventMemberUpdate", "Suspect <_> has failed", "Marking <_> as failed", "Refuting an alive message"),
@@ -94,7 +96,10 @@ const serverHandling: Rule[] = [
       "Found expected number of peers (<peers...>), attempting to bootstrap",
     ],
     (f) => {
-      const addresses = f.text("peers")?.replace(/^peers=/, "").match(/[\w.:[\]-]+:\d+/g);
+      const addresses = f
+        .text("peers")
+        ?.replace(/^peers=/, "")
+        .match(/[\w.:[\]-]+:\d+/g);
       const members = addresses?.map((address) => ({ address, voter: true }));
       return members && { type: "configuration", members, basis: "bootstrap" };
     },
@@ -121,11 +126,17 @@ const serverHandling: Rule[] = [
     ],
     (f) => ({
       type: "bootstrap-conflict",
-      members: [f.text("node_to_add", "joining_peer"), f.text("other", "existing_peer")].flatMap((name) => (name ? { name } : [])),
+      members: [f.text("node_to_add", "joining_peer"), f.text("other", "existing_peer")].flatMap((name) =>
+        name ? { name } : [],
+      ),
     }),
   ),
   rule(
-    ["error getting server health", "failed retrieving server health", 'error getting server health from "<server>": <error...>'],
+    [
+      "error getting server health",
+      "failed retrieving server health",
+      'error getting server health from "<server>": <error...>',
+    ],
     (f) => {
       const name = f.text("server");
       // A poll has a one-second budget, which a busy server can miss while raft is well.
@@ -133,7 +144,16 @@ const serverHandling: Rule[] = [
     },
   ),
   rule("server starting leave", { type: "process-stopping", reason: "leave" }),
-  routine("Removing LAN server", "removing server", "Failed to reconcile current state", "Error when computing next state"),
+  routine(
+    "Removing LAN server",
+    "removing server",
+    "Failed to reconcile current state",
+    "Error when computing next state",
+  ),
 ];
 
-export const gossip: MessageTable = { name: "gossip", systems: ["consul", "nomad"], rules: [...membership, ...serverHandling] };
+export const gossip: MessageTable = {
+  name: "gossip",
+  systems: ["consul", "nomad"],
+  rules: [...membership, ...serverHandling],
+};

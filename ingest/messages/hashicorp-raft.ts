@@ -5,7 +5,12 @@ import { isTransportFailure, peerFailure, server, servers, withId } from "./valu
 
 const LEADING: LogEvent = { type: "leading" };
 
-function refusal(reason: EventOf<"vote-cast">["reason"], ending: string, older: string[], more?: (f: Fields) => object): Rule {
+function refusal(
+  reason: EventOf<"vote-cast">["reason"],
+  ending: string,
+  older: string[],
+  more?: (f: Fields) => object,
+): Rule {
   const wordings = [`rejecting vote request since ${ending}`, `rejecting pre-vote request since ${ending}`];
   return rule([...wordings, ...older.map((text) => `Rejecting vote request from <from> since ${text}`)], (f) => {
     const leader = reason === "has-leader" && withId(f.text("leader-id"), f.text("leader"));
@@ -64,7 +69,12 @@ const elections: Rule[] = [
     ],
     (f) => ({ type: "campaign", stage: 1, term: f.number("term"), self: server(f.text("node")) }),
   ),
-  rule("pre-vote successful, starting election", (f) => ({ type: "campaign", stage: 2, term: f.number("term"), stored: true })),
+  rule("pre-vote successful, starting election", (f) => ({
+    type: "campaign",
+    stage: 2,
+    term: f.number("term"),
+    stored: true,
+  })),
   rule(["election won", "Election won. Tally: <tally>"], (f) => ({
     type: "election-won",
     term: f.number("term"),
@@ -79,11 +89,19 @@ const elections: Rule[] = [
     return peer && { type: "vote-requested", peer, term: f.number("term"), preVote: f.message.includes("pre-vote") };
   }),
   rule(
-    ["vote granted", "pre-vote granted", "pre-vote denied", "Vote granted from <from> in term <term>.", "Vote granted from <from>. Tally"],
+    [
+      "vote granted",
+      "pre-vote granted",
+      "pre-vote denied",
+      "Vote granted from <from> in term <term>.",
+      "Vote granted from <from>. Tally",
+    ],
     (f) => {
       const peer = server(f.text("from"));
       const preVote = f.message.startsWith("pre-");
-      return peer && { type: "vote-received", peer, granted: !f.message.includes("denied"), term: f.number("term"), preVote };
+      return (
+        peer && { type: "vote-received", peer, granted: !f.message.includes("denied"), term: f.number("term"), preVote }
+      );
     },
   ),
   rule(["failed to make requestVote RPC", "Failed to make RequestVote RPC to <target...>: <error...>"], (f) =>
@@ -91,10 +109,15 @@ const elections: Rule[] = [
   ),
   refusal("has-leader", "we have a leader", ["we have a leader: <leader>"]),
   refusal("shorter-log", "our last term is greater", ["our last term is greater"]),
-  refusal("shorter-log", "our last index is greater", ["our last index is greater (<last-index>, <last-candidate-index>)"], (f) => ({
-    lastIndex: f.number("last-index"),
-    candidateIndex: f.number("last-candidate-index"),
-  })),
+  refusal(
+    "shorter-log",
+    "our last index is greater",
+    ["our last index is greater (<last-index>, <last-candidate-index>)"],
+    (f) => ({
+      lastIndex: f.number("last-index"),
+      candidateIndex: f.number("last-candidate-index"),
+    }),
+  ),
   refusal("not-in-configuration", "node is not in configuration", []),
   refusal("not-in-configuration", "node is not a voter", []),
   rule(["duplicate requestVote for same term", "Duplicate RequestVote for same term: <term>"], (f) => ({
@@ -103,7 +126,9 @@ const elections: Rule[] = [
     reason: "already-voted",
     term: f.number("term"),
   })),
-  rule(["no known peers, aborting election", "EnableSingleNode disabled, and no known peers"], { type: "bootstrap-waiting" }),
+  rule(["no known peers, aborting election", "EnableSingleNode disabled, and no known peers"], {
+    type: "bootstrap-waiting",
+  }),
   rule(["not part of stable configuration", "heartbeat timeout reached, not part of"], { type: "not-a-voter" }),
   rule("Remote peer <peer> does not have local node", (f) => {
     const peer = server(f.text("peer"));
@@ -126,10 +151,16 @@ const replication: Rule[] = [
     const members = servers(f.text("servers"));
     return [LEADING, members && { type: "configuration", members, basis: "proposed" }];
   }),
-  rule(["added peer, starting replication", "Added peer <peer>, starting replication"], withPeer("replication-started")),
+  rule(
+    ["added peer, starting replication", "Added peer <peer>, starting replication"],
+    withPeer("replication-started"),
+  ),
   rule(["removed peer, stopping replication", "Removed peer <peer>, stopping replication"], withPeer("member-removed")),
   rule(["pipelining replication", "pipelining replication to peer <peer...>"], withPeer("peer-reached")),
-  rule(["appendEntries rejected, sending older logs", "AppendEntries to <peer...> rejected"], withPeer("append-rejected")),
+  rule(
+    ["appendEntries rejected, sending older logs", "AppendEntries to <peer...> rejected"],
+    withPeer("append-rejected"),
+  ),
   rule(["failed to contact", "Failed to contact <server-id> in <time>"], (f) => {
     const peer = server(f.text("server-id"));
     return [LEADING, peer && { type: "peer-failed", peer, via: "replication", silentFor: f.duration("time") }];
@@ -175,7 +206,10 @@ const replication: Rule[] = [
       return peer && { type: "peers-named", members: [peer], servers: true };
     },
   ),
-  rule(["CRC checksum failed", "failed to load any existing snapshots"], (f) => ({ type: "corruption", error: f.message })),
+  rule(["CRC checksum failed", "failed to load any existing snapshots"], (f) => ({
+    type: "corruption",
+    error: f.message,
+  })),
   rule(["failed to restore snapshot", "failed to open snapshot"], (f) => {
     const error = f.error ?? f.message;
     return !isTransportFailure(error) && !/no space|too many open/.test(error) && { type: "corruption", error };
@@ -193,7 +227,10 @@ const autopilot: Rule[] = [
   rule(["cluster leadership lost"], { type: "leader-lost", steppedDown: true }),
   routine("cluster leadership lost and gained", "cluster leadership gained and lost"),
   rule("successfully transferred leadership", { type: "leadership-transfer" }),
-  rule(["failed to establish leadership", "failed to establish leadership: <error...>"], (f) => ({ type: "leader-failed", error: f.error })),
+  rule(["failed to establish leadership", "failed to establish leadership: <error...>"], (f) => ({
+    type: "leader-failed",
+    error: f.error,
+  })),
 ];
 
 /** No release prints these. People add them to a build to see the voter set, which raft otherwise hides. */

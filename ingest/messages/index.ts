@@ -15,7 +15,17 @@ import { processes } from "./processes.js";
 import type { MessageTable } from "./rule.js";
 import { vault } from "./vault.js";
 
-export const messageTables: MessageTable[] = [hashicorpRaft, gossip, consul, nomad, vault, etcdRaft, etcd, kubernetes, processes];
+export const messageTables: MessageTable[] = [
+  hashicorpRaft,
+  gossip,
+  consul,
+  nomad,
+  vault,
+  etcdRaft,
+  etcd,
+  kubernetes,
+  processes,
+];
 
 const matcher = new Matcher(messageTables);
 
@@ -39,7 +49,12 @@ function withoutFieldCaptures({ captures }: Match): Match["captures"] {
 }
 
 export function readMessage(line: Line, match: Match): LogEvent[] {
-  const fields = new Fields(line.message.slice(0, LONGEST_MESSAGE), line.logger, line.json, withoutFieldCaptures(match));
+  const fields = new Fields(
+    line.message.slice(0, LONGEST_MESSAGE),
+    line.logger,
+    line.json,
+    withoutFieldCaptures(match),
+  );
   const meaning = match.wording.rule.read(fields);
   if (!meaning) return [];
   const events = Array.isArray(meaning) ? meaning.filter((event) => !!event) : [meaning];

@@ -16,11 +16,25 @@ const leases: Rule[] = [
   rule(
     ["Failed to renew lease", "failed to renew lease <lock>: <error...>"],
     // A process that is stopping cancels its own renewal.
-    (f) => f.error?.endsWith("context canceled") !== true && { type: "lease", lock: f.text("lock"), state: "lost", error: f.error },
+    (f) =>
+      f.error?.endsWith("context canceled") !== true && {
+        type: "lease",
+        lock: f.text("lock"),
+        state: "lost",
+        error: f.error,
+      },
   ),
   rule(["leaderelection lost", "leader election lost"], { type: "lease", state: "lost" }),
-  rule(["Requested to terminate", "Received SIGTERM", "Received signal"], { type: "process-stopping", reason: "signal" }),
-  routine("attempting to acquire leader lease", "error retrieving resource lock", "Error retrieving lease lock", "Failed to update lock"),
+  rule(["Requested to terminate", "Received SIGTERM", "Received signal"], {
+    type: "process-stopping",
+    reason: "signal",
+  }),
+  routine(
+    "attempting to acquire leader lease",
+    "error retrieving resource lock",
+    "Error retrieving lease lock",
+    "Failed to update lock",
+  ),
 ];
 
 const nodes: Rule[] = [
@@ -28,11 +42,21 @@ const nodes: Rule[] = [
   rule(`Event(v1.ObjectReference{Kind:"Node", Namespace:"<_>", Name:"<node>"<_...> reason: '<reason>'`, (f) =>
     nodeStatus(f.text("node"), f.text("reason")),
   ),
-  rule(["Recording status change event message for node", "Recording status change <status> event message for node <node>"], (f) =>
-    nodeStatus(f.text("node"), f.text("status")),
+  rule(
+    [
+      "Recording status change event message for node",
+      "Recording status change <status> event message for node <node>",
+    ],
+    (f) => nodeStatus(f.text("node"), f.text("status")),
   ),
-  rule(["Node hasn't been updated", "Node is unresponsive", "node <node> hasn't been updated for", "Node <node> is unresponsive"], (f) =>
-    nodeStatus(f.text("node"), "NodeNotReady"),
+  rule(
+    [
+      "Node hasn't been updated",
+      "Node is unresponsive",
+      "node <node> hasn't been updated for",
+      "Node <node> is unresponsive",
+    ],
+    (f) => nodeStatus(f.text("node"), "NodeNotReady"),
   ),
   rule(["Node is healthy again", "Node <node> is healthy again"], (f) => nodeStatus(f.text("node"), "NodeReady")),
   rule(["Successfully registered node", "Attempting to register node", "Successfully registered node <node>"], (f) => {
@@ -74,4 +98,8 @@ const workloads: Rule[] = [
   routine("apiserver received an error", "Unhandled Error", "Unable to authenticate the request", "Probe failed"),
 ];
 
-export const kubernetes: MessageTable = { name: "kubernetes", systems: ["kubernetes"], rules: [...leases, ...nodes, ...workloads] };
+export const kubernetes: MessageTable = {
+  name: "kubernetes",
+  systems: ["kubernetes"],
+  rules: [...leases, ...nodes, ...workloads],
+};

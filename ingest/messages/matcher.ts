@@ -53,7 +53,8 @@ function isLetter(code: number): boolean {
 function matchAt(wording: Wording, message: string, start: number): Match | undefined {
   if (!message.startsWith(wording.head.slice(1), start + 1)) return undefined;
   let at = start + wording.head.length;
-  if (wording.steps.length === 0 && isLetter(message.charCodeAt(at)) && isLetter(message.charCodeAt(at - 1))) return undefined;
+  if (wording.steps.length === 0 && isLetter(message.charCodeAt(at)) && isLetter(message.charCodeAt(at - 1)))
+    return undefined;
   let captures: Map<string, string> | undefined;
   for (const { name, spansWords, until } of wording.steps) {
     const space = spansWords ? -1 : message.indexOf(" ", at);
@@ -97,7 +98,13 @@ export class Matcher {
       : this.search(this.plain, message, 0, 0, system);
   }
 
-  private search(branch: Branch, message: string, start: number, at: number, system: System | undefined): Match | undefined {
+  private search(
+    branch: Branch,
+    message: string,
+    start: number,
+    at: number,
+    system: System | undefined,
+  ): Match | undefined {
     const next = at < message.length ? branch.next[foldCase(message.charCodeAt(at))] : undefined;
     const longer = next && this.search(next, message, start, at + 1, system);
     if (longer) return longer;

@@ -4,8 +4,20 @@ import { headless, routine, rule, type MessageTable, type Rule } from "./rule.js
 import { aclRefusal, isForWantOfLeader, isTransportFailure, peerFailure, server, tlsRefusal } from "./values.js";
 
 /** What a task event means, whether the agent logged it or `nomad alloc status` printed it. */
-export function taskEvent(type: string | undefined, detail: string, allocation?: string, task?: string): LogEvent | undefined {
-  const as = (state: EventOf<"task">["state"], delay?: number): LogEvent => ({ type: "task", allocation, task, state, detail, delay });
+export function taskEvent(
+  type: string | undefined,
+  detail: string,
+  allocation?: string,
+  task?: string,
+): LogEvent | undefined {
+  const as = (state: EventOf<"task">["state"], delay?: number): LogEvent => ({
+    type: "task",
+    allocation,
+    task,
+    state,
+    detail,
+    delay,
+  });
   switch (type) {
     case "Started":
       return as("started");
@@ -64,10 +76,17 @@ const heartbeats: Rule[] = [
   rule(["error performing RPC to server", '"<_>" RPC failed to server <server>: <error...>'], (f) => {
     const peer = server(f.text("server"));
     const forwarded = f.error?.includes("rpc error: rpc error");
-    return tlsRefusal(f.error, peer) ?? (isTransportFailure(f.error) && !forwarded && peerFailure(peer, "rpc", f.error));
+    return (
+      tlsRefusal(f.error, peer) ?? (isTransportFailure(f.error) && !forwarded && peerFailure(peer, "rpc", f.error))
+    );
   }),
-  rule(["failed TLS handshake", "non-TLS connection attempted with RequireTLS set", "failed to read first RPC byte"], (f) =>
-    tlsRefusal(f.message.startsWith("non-TLS") ? "tls: not used by the caller" : f.error, server(f.text("remote_addr"))),
+  rule(
+    ["failed TLS handshake", "non-TLS connection attempted with RequireTLS set", "failed to read first RPC byte"],
+    (f) =>
+      tlsRefusal(
+        f.message.startsWith("non-TLS") ? "tls: not used by the caller" : f.error,
+        server(f.text("remote_addr")),
+      ),
   ),
   routine("failed to dequeue evaluation", "request failed"),
 ];
@@ -102,4 +121,8 @@ const tasks: Rule[] = [
   headless("envoy_bootstrap: error creating bootstrap configuration", (f) => taskEvent("Task hook failed", f.message)),
 ];
 
-export const nomad: MessageTable = { name: "nomad", systems: ["nomad"], rules: [...lifecycle, ...heartbeats, ...services, ...tasks] };
+export const nomad: MessageTable = {
+  name: "nomad",
+  systems: ["nomad"],
+  rules: [...lifecycle, ...heartbeats, ...services, ...tasks],
+};

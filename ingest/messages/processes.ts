@@ -8,7 +8,11 @@ export const processes: MessageTable = {
   name: "processes",
   systems: [...HASHICORP, "etcd", "kubernetes"],
   rules: [
-    headless(["panic: <error...>", "fatal error: <error...>"], (f) => ({ type: "process-failed", how: "panic", error: f.error })),
+    headless(["panic: <error...>", "fatal error: <error...>"], (f) => ({
+      type: "process-failed",
+      how: "panic",
+      error: f.error,
+    })),
     headless(["Error starting agent", "startup error", "Error starting agent: <error...>"], (f) => ({
       type: "process-failed",
       how: "fatal",
@@ -18,19 +22,48 @@ export const processes: MessageTable = {
       const stops = /terminated|interrupt/.test(f.text("signal") ?? "");
       return stops && { type: "process-stopping", reason: "signal" };
     }),
-    rule(["Starting k3s v<version>", "Starting k3s agent v<version>", "Starting rke2 v<version>", "Starting rke2 agent v<version>"], {
-      type: "process-started",
-      stage: -1,
-    }),
+    rule(
+      [
+        "Starting k3s v<version>",
+        "Starting k3s agent v<version>",
+        "Starting rke2 v<version>",
+        "Starting rke2 agent v<version>",
+      ],
+      {
+        type: "process-started",
+        stage: -1,
+      },
+    ),
     rule("Main process exited, code=<code>, status=<status>", (f) => {
       const status = f.text("status") ?? "";
-      return !/^(?:0\/|15\/TERM|2\/INT|143)/.test(status) && { type: "process-failed", how: "exit", error: `exit status ${status}` };
+      return (
+        !/^(?:0\/|15\/TERM|2\/INT|143)/.test(status) && {
+          type: "process-failed",
+          how: "exit",
+          error: `exit status ${status}`,
+        }
+      );
     }),
     rule("Stopping", (f) => f.logger === "systemd" && { type: "process-stopping", reason: "signal" }),
-    rule("Scheduled restart job, restart counter is at <restarts>", (f) => ({ type: "process-restarted", restarts: f.number("restarts") ?? 1 })),
-    rule("Start request repeated too quickly", { type: "process-failed", how: "gave-up", error: "systemd gave up restarting it" }),
+    rule("Scheduled restart job, restart counter is at <restarts>", (f) => ({
+      type: "process-restarted",
+      restarts: f.number("restarts") ?? 1,
+    })),
+    rule("Start request repeated too quickly", {
+      type: "process-failed",
+      how: "gave-up",
+      error: "systemd gave up restarting it",
+    }),
     rule(["Failed with result 'oom-kill'", "A process of this unit has been killed by the OOM killer"], OUT_OF_MEMORY),
-    rule(["Out of memory: Kill", "Out of memory: Killed", "Memory cgroup out of memory: Kill", "Memory cgroup out of memory: Killed"], OUT_OF_MEMORY),
+    rule(
+      [
+        "Out of memory: Kill",
+        "Out of memory: Killed",
+        "Memory cgroup out of memory: Kill",
+        "Memory cgroup out of memory: Killed",
+      ],
+      OUT_OF_MEMORY,
+    ),
     routine("Failed with result"),
   ],
 };

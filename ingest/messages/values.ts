@@ -58,7 +58,11 @@ export function refusedCertificate(error: string | undefined): "self" | "peer" |
   return /x509: |tls: |HTTP response to HTTPS client/.test(error) ? "peer" : undefined;
 }
 
-export function tlsRefusal(error: string | undefined, peer: Ref | undefined, membersOnly?: boolean): LogEvent | undefined {
+export function tlsRefusal(
+  error: string | undefined,
+  peer: Ref | undefined,
+  membersOnly?: boolean,
+): LogEvent | undefined {
   const refused = refusedCertificate(error);
   return refused && { type: "auth-refused", mechanism: "tls", refused, peer, membersOnly, error };
 }

@@ -13,7 +13,10 @@ export const vault: MessageTable = {
     headless("Vault server started!", { type: "process-started", stage: 2 }),
     rule("proxy environment", { type: "process-started", stage: 3 }),
     headless("Vault shutdown triggered", { type: "process-stopping", reason: "signal" }),
-    headless("Cluster Address: <url>", (f) => ({ type: "identity", self: { address: cleanAddress(f.text("url") ?? "") } })),
+    headless("Cluster Address: <url>", (f) => ({
+      type: "identity",
+      self: { address: cleanAddress(f.text("url") ?? "") },
+    })),
     headless("Version: Vault <version>", (f) => ({ type: "identity", version: f.text("version")?.replace(/,$/, "") })),
     headless(["Api Address: ", "github.com/hashicorp/vault/"], () => undefined),
     headless("Error initializing <_...>", (f) => ({ type: "process-failed", how: "fatal", error: f.message })),
@@ -21,7 +24,10 @@ export const vault: MessageTable = {
       const id = /LocalID:\\*"([^"\\]+)/.exec(f.text("config") ?? "")?.[1];
       return id && { type: "identity", self: { id }, server: true };
     }),
-    rule(["security barrier not initialized", "seal configuration missing, not initialized"], { type: "seal", state: "uninitialized" }),
+    rule(["security barrier not initialized", "seal configuration missing, not initialized"], {
+      type: "seal",
+      state: "uninitialized",
+    }),
     rule(["vault is unsealed", "entering standby mode", "unsealed with stored key"], UNSEALED),
     rule(["marked as sealed", "vault is sealed"], { type: "seal", state: "sealed" }),
     rule(["failed to unseal core", "error unsealing", "unseal with stored key failed"], (f) => ({
@@ -36,12 +42,20 @@ export const vault: MessageTable = {
       type: "leader-failed",
       error: f.error,
     })),
-    rule(["failed to retry join raft cluster", "failed to join raft cluster", "failed to get raft challenge", "join attempt failed"], (f) => [
-      { type: "bootstrap-waiting" },
-      tlsRefusal(f.error, undefined),
-    ]),
+    rule(
+      [
+        "failed to retry join raft cluster",
+        "failed to join raft cluster",
+        "failed to get raft challenge",
+        "join attempt failed",
+      ],
+      (f) => [{ type: "bootstrap-waiting" }, tlsRefusal(f.error, undefined)],
+    ),
     rule("successfully joined the raft cluster", { type: "cluster-exists" }),
-    rule(["removed from raft cluster", "node is removed from the raft cluster"], { type: "process-stopping", reason: "removed" }),
+    rule(["removed from raft cluster", "node is removed from the raft cluster"], {
+      type: "process-stopping",
+      reason: "removed",
+    }),
     routine("failed to acquire lock", "error during forwarded RPC request", "cluster listener is already started"),
   ],
 };

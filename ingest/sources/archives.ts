@@ -17,7 +17,7 @@ export async function* tarEntries(bytes: Bytes): AsyncIterable<Entry> {
   // Ending, not destroying, lets the files before the damage through.
   input.on("error", (error) => {
     failure = error;
-    archive.end();
+    archive.end(undefined);
   });
   input.pipe(archive);
   try {
@@ -26,7 +26,8 @@ export async function* tarEntries(bytes: Bytes): AsyncIterable<Entry> {
       // The reader may stop early, which must not destroy the archive.
       const iterator = entry[Symbol.asyncIterator]() as AsyncIterator<Buffer>;
       const next = () => iterator.next().catch((error: unknown) => Promise.reject(failure ?? error));
-      if (type === "file") yield { name, modified: mtime?.getTime() || undefined, bytes: { [Symbol.asyncIterator]: () => ({ next }) } };
+      if (type === "file")
+        yield { name, modified: mtime?.getTime() || undefined, bytes: { [Symbol.asyncIterator]: () => ({ next }) } };
       while (!(await next()).done);
     }
   } catch (error) {

@@ -6,7 +6,7 @@ export async function peek(bytes: Bytes, length: number): Promise<{ head: Buffer
   const chunks: Buffer[] = [];
   let failure: { error: unknown } | undefined;
   try {
-    for (let size = 0; size < length; ) {
+    for (let size = 0; size < length;) {
       const next = await iterator.next();
       if (next.done) break;
       chunks.push(next.value);

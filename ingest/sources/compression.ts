@@ -58,4 +58,3 @@ export async function* unzstd(bytes: Bytes): Bytes {
   yield* output.splice(0);
   if (failure) throw failure;
 }
-

@@ -26,7 +26,9 @@ function listFiles(paths: string[], options: ReadOptions): Found[] {
       if (seen.has(identity)) return;
       seen.add(identity);
       if (stats.isDirectory()) {
-        const names = readdirSync(path).filter((name) => name !== ".git").sort(byName);
+        const names = readdirSync(path)
+          .filter((name) => name !== ".git")
+          .sort(byName);
         for (const name of names) visit(`${path.replace(/\/+$/, "")}/${name}`, false);
       } else if (named || (stats.isFile() && !isNotALog(path))) {
         found.push({ path, size: stats.size, modified: stats.mtimeMs, regular: stats.isFile() });

@@ -69,7 +69,8 @@ export async function* readText(
   function heldLine(): Buffer {
     let held: Buffer = Buffer.concat(rest);
     if (restLength > longestLine) {
-      if (++longLines === 1) complain(`line ${line} has ${restLength} bytes; such lines were cut to the limit of ${longestLine}`);
+      if (++longLines === 1)
+        complain(`line ${line} has ${restLength} bytes; such lines were cut to the limit of ${longestLine}`);
       held = Buffer.from(new TextDecoder().decode(held.subarray(0, longestLine), { stream: true }));
     }
     rest = [];

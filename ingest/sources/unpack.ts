@@ -18,7 +18,8 @@ const UNSUPPORTED: [string, string][] = [
 ];
 
 /** What `consul debug`, `nomad operator debug`, must-gather and macOS put beside the logs. */
-const NOT_LOGS = /\.(?:prof|pprof|ya?ml|hcl|html|png)$|(?:^|\/)(?:trace\.out|metrics\.json|goroutine-debug\d.*\.txt|\.DS_Store|\._[^/]*)$/;
+const NOT_LOGS =
+  /\.(?:prof|pprof|ya?ml|hcl|html|png)$|(?:^|\/)(?:trace\.out|metrics\.json|goroutine-debug\d.*\.txt|\.DS_Store|\._[^/]*)$/;
 
 export function isNotALog(path: string): boolean {
   return NOT_LOGS.test(path);
@@ -60,7 +61,12 @@ export class Unpacker {
         const encoding = detectEncoding(head);
         const unsupported = UNSUPPORTED.find(([start]) => magic.startsWith(start))?.[1];
         if (unsupported || !encoding) complain(`not read: ${unsupported ?? "it is binary, not text"}`);
-        else yield { file: entry.name, modified: entry.modified, text: this.untilRefused(readText(all, encoding, lineLength, complain)) };
+        else
+          yield {
+            file: entry.name,
+            modified: entry.modified,
+            text: this.untilRefused(readText(all, encoding, lineLength, complain)),
+          };
       }
     } catch (error) {
       if (!this.refusal) complain(causeOf(error));
@@ -69,10 +75,16 @@ export class Unpacker {
     }
   }
 
-  private async *members(archive: string, entries: AsyncIterable<Entry>, depth: number, compressed: boolean): AsyncIterable<Source> {
+  private async *members(
+    archive: string,
+    entries: AsyncIterable<Entry>,
+    depth: number,
+    compressed: boolean,
+  ): AsyncIterable<Source> {
     const { archiveEntries } = this.options.limits;
     for await (const entry of entries) {
-      if (++this.entries > archiveEntries) this.refuse(`it has more than ${archiveEntries} files (limits.archiveEntries)`);
+      if (++this.entries > archiveEntries)
+        this.refuse(`it has more than ${archiveEntries} files (limits.archiveEntries)`);
       if (isNotALog(entry.name)) continue;
       const name = `${archive}/${entry.name.replace(/^\.?\/+/, "")}`;
       yield* this.sources({ ...entry, name, bytes: compressed ? this.metered(entry.bytes) : entry.bytes }, depth + 1);

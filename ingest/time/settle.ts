@@ -39,14 +39,20 @@ function chooseYear({ source, override }: Input, others: number | undefined, now
   if (source.clockHints.reference !== undefined) return [source.clockHints.reference];
   // Nothing is logged after the file was last written.
   const reference = others ?? (source.modified ?? now) + 2 * DAY - HALF_YEAR;
-  const from = others !== undefined ? "the other logs" : source.modified === undefined ? "today's date" : "the file's date";
-  return [reference, `timestamps without a year were put in ${new Date(nearestYear(first, reference)).getUTCFullYear()}, going by ${from}`];
+  const from =
+    others !== undefined ? "the other logs" : source.modified === undefined ? "today's date" : "the file's date";
+  return [
+    reference,
+    `timestamps without a year were put in ${new Date(nearestYear(first, reference)).getUTCFullYear()}, going by ${from}`,
+  ];
 }
 
 /** Names a happening that every node logs at nearly the same moment. */
 function landmark(event: LogEvent): string | undefined {
   if (event.type === "leader-seen") return `${event.peer.id ?? event.peer.name} ${event.term}`;
-  return event.type === "member-status" && !event.listed ? `${event.peer.name} ${event.peer.address} ${event.status}` : undefined;
+  return event.type === "member-status" && !event.listed
+    ? `${event.peer.name} ${event.peer.address} ${event.status}`
+    : undefined;
 }
 
 function* landmarks({ source }: Input, clock: SettledClock): Iterable<[string, number]> {
@@ -73,7 +79,8 @@ function alignment(input: Input, asUtc: SettledClock, known: Map<string, number[
 export function settleClocks(inputs: Input[], now: number): Map<Input, SettledClock> {
   const dated = inputs.flatMap(({ source }) => source.clocks.zoned ?? source.clocks.local ?? []).sort((a, b) => a - b);
   const isVague = ({ source }: Input): boolean => (source.clocks.local ?? source.clocks.yearless) !== undefined;
-  const needsZone = (input: Input): boolean => isVague(input) && !input.override.zone && input.source.clockHints.offset === undefined;
+  const needsZone = (input: Input): boolean =>
+    isVague(input) && !input.override.zone && input.source.clockHints.offset === undefined;
   const unsure = inputs.filter(needsZone);
   const known = new Map<string, number[]>();
   const clocks = new Map<Input, SettledClock>();
@@ -84,7 +91,9 @@ export function settleClocks(inputs: Input[], now: number): Map<Input, SettledCl
     if (needsZone(input)) {
       const offset = alignment(input, clockOf(reference, "UTC", []), known);
       zone = formatOffset(offset);
-      notes.push(`timestamps without a zone were read as ${zone}${offset === 0 ? "" : ", which lines them up with the other logs"}`);
+      notes.push(
+        `timestamps without a zone were read as ${zone}${offset === 0 ? "" : ", which lines them up with the other logs"}`,
+      );
     }
     const clock = clockOf(reference, zone, notes);
     clocks.set(input, clock);

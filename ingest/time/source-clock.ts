@@ -66,7 +66,11 @@ export class SourceClock {
     const { earlier, latest } = this;
     if (Math.abs(next - earlier) < WILD_INSIDE / 3) {
       this.wild.set(this.latestLine, earlier);
-    } else if (this.run === 2 && Math.abs(next - latest.time) < WILD_INSIDE && Math.abs(next - earlier) > WILD_AT_EDGE) {
+    } else if (
+      this.run === 2 &&
+      Math.abs(next - latest.time) < WILD_INSIDE &&
+      Math.abs(next - earlier) > WILD_AT_EDGE
+    ) {
       this.wild.set(this.firstLine, latest.time);
     }
   }

@@ -36,7 +36,8 @@ export class AgentInfoReader implements PasteReader {
     const listed = values.get("raft.latest_configuration");
     const members = servers(listed?.value);
     const system = portOf(members?.[0]?.address ?? "") === "4647" ? "nomad" : this.system;
-    if (members?.length) out.emit(system, { type: "configuration", members, basis: "listed" }, { own: true, at: listed?.at });
+    if (members?.length)
+      out.emit(system, { type: "configuration", members, basis: "listed" }, { own: true, at: listed?.at });
     const state = values.get("raft.state");
     const role = state?.value.toLowerCase();
     if (role !== "leader" && role !== "follower" && role !== "candidate") return;

@@ -15,7 +15,8 @@ export class CatalogReader implements PasteReader {
     for (const [, key, value] of text.matchAll(KEY)) {
       found = true;
       if (key === "Node") this.node = value;
-      else if (this.node) this.out.emit("consul", { type: "service-listed", service: value!, peer: { name: this.node } });
+      else if (this.node)
+        this.out.emit("consul", { type: "service-listed", service: value!, peer: { name: this.node } });
     }
     return found || JSON_LINE.test(text);
   }

@@ -33,10 +33,17 @@ function meaningOf({ path, body, status = 200 }: Exchange): LogEvent | undefined
   const text = (key: string): string | undefined => (typeof fields[key] === "string" && fields[key]) || undefined;
   const id = text("id") ?? text("name");
   if (path.startsWith("/v1/agent/service/register") && id) {
-    return { type: "register-call", what: "service", service: id, withCheck: isPresent(fields.check) || isPresent(fields.checks) };
+    return {
+      type: "register-call",
+      what: "service",
+      service: id,
+      withCheck: isPresent(fields.check) || isPresent(fields.checks),
+    };
   }
   const service = text("serviceid");
-  return path.startsWith("/v1/agent/check/register") && service ? { type: "register-call", what: "check", service, check: id } : undefined;
+  return path.startsWith("/v1/agent/check/register") && service
+    ? { type: "register-call", what: "check", service, check: id }
+    : undefined;
 }
 
 /** Plain-text HTTP, as tcpflow, Wireshark or a logging proxy prints it. */

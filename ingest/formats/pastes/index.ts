@@ -14,7 +14,9 @@ export class Pastes {
   private open = false;
 
   constructor(out: PasteOutput) {
-    this.readers = [TableReader, AgentInfoReader, HttpCaptureReader, CatalogReader, TaskEventReader].map((Reader) => new Reader(out));
+    this.readers = [TableReader, AgentInfoReader, HttpCaptureReader, CatalogReader, TaskEventReader].map(
+      (Reader) => new Reader(out),
+    );
   }
 
   read(text: string): boolean {

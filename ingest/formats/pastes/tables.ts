@@ -9,10 +9,13 @@ const CONSUL_MEMBER = /^(\S+) +(\S+:\d+) +(alive|failed|left|leaving) +(server|c
 const NOMAD_MEMBER = /^(\S+) +(\S+) +(\d+) +(alive|failed|left|leaving) +(true|false) /;
 const RAFT_PEER = /^(\S+) +(?:(\S+) +)?(\S+:\d+) +(leader|follower) +(true|false)\b/;
 const NOMAD_NODE = /^([0-9a-f]{8}[0-9a-f-]*) +(?:\S+ +){1,2}(\S+) +\S+ +(?:true|false) +(?:in)?eligible +(\w+)/;
-const POD = /^(?:[a-z0-9-]+ +)?([a-z0-9][a-z0-9.-]*) +\d+\/\d+ +([A-Z][\w:/]+) +(\d+)(?: \([^)]*\))? +\d\w+(?: +(\d[\d.]+))?/;
+const POD =
+  /^(?:[a-z0-9-]+ +)?([a-z0-9][a-z0-9.-]*) +\d+\/\d+ +([A-Z][\w:/]+) +(\d+)(?: \([^)]*\))? +\d\w+(?: +(\d[\d.]+))?/;
 const KUBERNETES_NODE = /^([a-z0-9][a-z0-9.-]*) +(Ready|NotReady)\S* +\S+ +\d\w+ +v\d/;
-const ETCD_MEMBER = /^\|? *([0-9a-f]{10,16}) *[,|] *(?:un)?started *[,|] *([^\s,|]*) *[,|] *(http[^\s,|]+)(?:.*[,|] *(true))?/;
-const ETCD_STATUS = /^\|? *(\S+:\d+) *[,|] *([0-9a-f]{10,16}) *[,|] *\d[\d.]+ *[,|][^,|]+[,|] *(true|false) *[,|](?: *(?:true|false) *[,|])? *(\d+)/;
+const ETCD_MEMBER =
+  /^\|? *([0-9a-f]{10,16}) *[,|] *(?:un)?started *[,|] *([^\s,|]*) *[,|] *(http[^\s,|]+)(?:.*[,|] *(true))?/;
+const ETCD_STATUS =
+  /^\|? *(\S+:\d+) *[,|] *([0-9a-f]{10,16}) *[,|] *\d[\d.]+ *[,|][^,|]+[,|] *(true|false) *[,|](?: *(?:true|false) *[,|])? *(\d+)/;
 
 function gossipStatus(word: string): EventOf<"member-status">["status"] {
   return word === "alive" || word === "failed" ? word : "left";
@@ -33,7 +36,8 @@ export class TableReader implements PasteReader {
 
   finish(): false {
     const { peers } = this;
-    if (peers) this.out.emit(peers.system, { type: "configuration", members: peers.members, basis: "listed" }, { at: peers.at });
+    if (peers)
+      this.out.emit(peers.system, { type: "configuration", members: peers.members, basis: "listed" }, { at: peers.at });
     this.peers = undefined;
     return false;
   }
@@ -45,12 +49,22 @@ export class TableReader implements PasteReader {
 
   private readPeer(text: string): boolean {
     const etcd = ETCD_MEMBER.exec(text);
-    if (etcd) return this.addPeer("etcd", { id: etcd[1], name: etcd[2] || undefined, address: firstUrl(etcd[3]!), voter: !etcd[4] });
+    if (etcd)
+      return this.addPeer("etcd", {
+        id: etcd[1],
+        name: etcd[2] || undefined,
+        address: firstUrl(etcd[3]!),
+        voter: !etcd[4],
+      });
     const [, first, id, address, state, voter] = RAFT_PEER.exec(text) ?? [];
     if (!address) return false;
     // Only Vault has no column for names.
-    const system = id === undefined ? "vault" : portOf(address) === "4647" || first!.endsWith(".global") ? "nomad" : "consul";
-    const peer = id === undefined ? { id: first, address } : { ...withId(id, address), name: first === "(unknown)" ? undefined : first };
+    const system =
+      id === undefined ? "vault" : portOf(address) === "4647" || first!.endsWith(".global") ? "nomad" : "consul";
+    const peer =
+      id === undefined
+        ? { id: first, address }
+        : { ...withId(id, address), name: first === "(unknown)" ? undefined : first };
     if (state === "leader") this.out.emit(system, { type: "leader-seen", peer, hearsay: true });
     return this.addPeer(system, { ...peer, voter: voter === "true" });
   }
@@ -60,9 +74,17 @@ export class TableReader implements PasteReader {
     if (consul) {
       const peer = { name: consul[1], address: consul[2] };
       const pool = portOf(consul[2]!) === "8302" ? "wan" : "lan";
-      this.out.emit("consul", { type: "member-status", peer, status: gossipStatus(consul[3]!), pool, listed: true }, { own: true });
+      this.out.emit(
+        "consul",
+        { type: "member-status", peer, status: gossipStatus(consul[3]!), pool, listed: true },
+        { own: true },
+      );
       if (consul[4] === "server" && pool === "lan") {
-        this.out.emit("consul", { type: "peers-named", members: [peer], servers: true, datacenter: consul[5] }, { own: true });
+        this.out.emit(
+          "consul",
+          { type: "peers-named", members: [peer], servers: true, datacenter: consul[5] },
+          { own: true },
+        );
       }
       return true;
     }
@@ -78,11 +100,25 @@ export class TableReader implements PasteReader {
     let row: RegExpExecArray | null;
     let found: [System, LogEvent] | undefined;
     if ((row = NOMAD_NODE.exec(text))) {
-      found = ["nomad", { type: "node-status", peer: { id: row[1], name: row[2] }, status: row[3] === "down" ? "down" : "up", listed: true }];
+      found = [
+        "nomad",
+        {
+          type: "node-status",
+          peer: { id: row[1], name: row[2] },
+          status: row[3] === "down" ? "down" : "up",
+          listed: true,
+        },
+      ];
     } else if ((row = POD.exec(text))) {
-      found = ["kubernetes", { type: "pod-listed", peer: { name: row[1], address: row[4] }, status: row[2]!, restarts: Number(row[3]) }];
+      found = [
+        "kubernetes",
+        { type: "pod-listed", peer: { name: row[1], address: row[4] }, status: row[2]!, restarts: Number(row[3]) },
+      ];
     } else if ((row = KUBERNETES_NODE.exec(text))) {
-      found = ["kubernetes", { type: "node-status", peer: { name: row[1] }, status: row[2] === "Ready" ? "up" : "down", listed: true }];
+      found = [
+        "kubernetes",
+        { type: "node-status", peer: { name: row[1] }, status: row[2] === "Ready" ? "up" : "down", listed: true },
+      ];
     }
     if (found) this.out.emit(...found);
     return found !== undefined;
@@ -90,7 +126,8 @@ export class TableReader implements PasteReader {
 
   private readEtcdStatus(text: string): boolean {
     const [, , id, leads, term] = ETCD_STATUS.exec(text) ?? [];
-    if (leads === "true") this.out.emit("etcd", { type: "leader-seen", peer: { id }, term: Number(term), hearsay: true });
+    if (leads === "true")
+      this.out.emit("etcd", { type: "leader-seen", peer: { id }, term: Number(term), hearsay: true });
     return id !== undefined;
   }
 }

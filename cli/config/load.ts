@@ -1,0 +1,122 @@
+import { readFile } from "node:fs/promises";
+import picomatch from "picomatch";
+import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } from "yaml";
+import type { z } from "zod";
+import { causeOf, InputError } from "../../ingest/errors.js";
+import type { SourceOverride } from "../../ingest/input.js";
+import { detectEncoding } from "../../ingest/sources/text.js";
+import { didYouMean } from "../../pipelines/suggest.js";
+import type { Setup } from "../load.js";
+import { configJsonSchema, configSchema, type Config } from "./schema.js";
+
+interface JsonSchema {
+  properties?: Record<string, JsonSchema>;
+  items?: JsonSchema;
+  oneOf?: JsonSchema[];
+  anyOf?: JsonSchema[];
+}
+
+function keysAt(path: PropertyKey[]): string[] {
+  const variants = (schema: JsonSchema): JsonSchema[] => (schema.oneOf ?? schema.anyOf)?.flatMap(variants) ?? [schema];
+  let schemas = [configJsonSchema() as JsonSchema];
+  for (const key of path)
+    schemas = schemas
+      .flatMap(variants)
+      .flatMap((schema) => (typeof key === "number" ? schema.items : schema.properties?.[String(key)]) ?? []);
+  return [...new Set(schemas.flatMap(variants).flatMap(({ properties = {} }) => Object.keys(properties)))].filter(
+    (key) => key !== "$schema",
+  );
+}
+
+function describeIssue(issue: z.core.$ZodIssue, document: Document): { offset: number; message: string }[] {
+  const node = document.getIn(issue.path, true) ?? document.getIn(issue.path.slice(0, -1), true);
+  const offset = (isNode(node) ? node.range?.[0] : undefined) ?? 0;
+  const where = issue.path.join(".");
+  if (issue.code !== "unrecognized_keys") {
+    const given =
+      issue.code === "invalid_value" && isScalar(node) ? didYouMean(String(node.value), issue.values.map(String)) : "";
+    return [
+      {
+        offset,
+        message: `${where || "the file"}: ${given ? `"${String(node)}" is not allowed.${given}` : issue.message}`,
+      },
+    ];
+  }
+  const known = keysAt(issue.path);
+  return issue.keys.map((key) => {
+    const written = isMap(node)
+      ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)?.key
+      : undefined;
+    const hint =
+      didYouMean(key, known) ||
+      (known.length > 0 ? ` The keys here are ${known.join(", ")}.` : " There are no keys here.");
+    return {
+      offset: (isScalar(written) ? written.range?.[0] : undefined) ?? offset,
+      message: `unknown key "${key}"${where ? ` in ${where}` : ""}.${hint}`,
+    };
+  });
+}
+
+export function parseConfig(text: string, file: string): Config {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const fail = (faults: { offset: number; message: string }[]): never => {
+    throw new InputError(
+      faults.map(({ offset, message }) => `${file}:${lineCounter.linePos(offset).line}: ${message}`).join("\n"),
+    );
+  };
+  if (document.errors[0])
+    fail([{ offset: document.errors[0].pos[0], message: `not valid YAML: ${document.errors[0].message}` }]);
+  let value: unknown;
+  try {
+    value = document.toJS() ?? {};
+  } catch (error) {
+    fail([{ offset: 0, message: `not valid YAML: ${causeOf(error)}` }]);
+  }
+  const result = configSchema.safeParse(value);
+  return result.success ? result.data : fail(result.error.issues.flatMap((issue) => describeIssue(issue, document)));
+}
+
+export async function loadConfig(file: string): Promise<Config> {
+  const bytes = await readFile(file).catch((error: unknown) =>
+    Promise.reject(new InputError(`${file}: ${causeOf(error)}`)),
+  );
+  return parseConfig(new TextDecoder(detectEncoding(bytes)).decode(bytes), file);
+}
+
+/** IDs hold slashes, colons and brackets, so only `*` is special. */
+function wildcard(pattern: string): RegExp {
+  return new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "s");
+}
+
+export function setupOf({ kinds, ignore = [], sources = [], limits }: Config): Setup {
+  const ignored = ignore.map((entry) => ({ ...entry, subject: wildcard(entry.subject) }));
+  const overrides = sources.map(({ path, ...override }) => ({
+    override,
+    matches: picomatch([path, `**/${path}`, `**/${path.replace(/\/$/, "")}/**`], { dot: true }),
+  }));
+  return {
+    settings: {
+      kinds,
+      isIgnored: (subject, kind, cluster) =>
+        ignored.some(
+          (entry) =>
+            entry.subject.test(subject) && (entry.kind ?? kind) === kind && (entry.cluster ?? cluster) === cluster,
+        ),
+    },
+    reading: {
+      limits,
+      overrideFor(file) {
+        const path = file.replace(/^(?:\.\.?\/)+/, "");
+        return Object.assign(
+          {},
+          ...overrides.filter(({ matches }) => matches(path)).map(({ override }) => override),
+        ) as SourceOverride;
+      },
+    },
+  };
+}
+
+export async function loadSetup(file: string): Promise<Setup> {
+  return setupOf(await loadConfig(file));
+}

@@ -1,0 +1,43 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { plain } from "../dashboards/terminal/style.js";
+import { InputError } from "../ingest/errors.js";
+import { addAnalyze } from "./commands/analyze.js";
+import { addExplain } from "./commands/explain.js";
+
+const BAD_USAGE_OR_INPUT = 2;
+
+const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
+  version: string;
+};
+
+const program = new Command("quorumscope")
+  .description("Reads the logs of Consul, Nomad, Vault, etcd and Kubernetes, and says what went wrong and why.")
+  .version(version)
+  .exitOverride()
+  .showHelpAfterError("(add --help for usage)")
+  .addHelpText(
+    "after",
+    "\nStart with:\n  quorumscope analyze FOLDER\n\nExit status: 0 done, 1 an incident reached --fail-on, 2 bad usage or input.",
+  );
+
+addAnalyze(program);
+addExplain(program);
+
+// A reader such as `head` may stop early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  process.exit();
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof InputError) {
+    for (const line of error.message.split("\n")) process.stderr.write(`quorumscope: ${plain(line)}\n`);
+  } else if (!(error instanceof CommanderError)) {
+    process.stderr.write(`quorumscope: this is a bug in quorumscope, not in your input\n${(error as Error).stack}\n`);
+  }
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : BAD_USAGE_OR_INPUT;
+}

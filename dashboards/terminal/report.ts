@@ -1,0 +1,141 @@
+import { unique } from "../../pipelines/collections.js";
+import type { ClusterReport, Evidence, Incident, Report } from "../../pipelines/diagnosis/report.js";
+import { counted, listOf } from "../../pipelines/words.js";
+import { blindSpotsOf, utc } from "../blind-spots.js";
+import { chainsOf, mostUrgent, verdictOf } from "../verdict.js";
+import { alignColumns, plain, wrap, type Style } from "./style.js";
+
+export interface TextOptions {
+  verbose?: boolean;
+}
+
+const MOST = { chains: 10, incidents: 15, clusters: 12, causeLines: 5, symptomLines: 2 };
+
+/** The time and level are noise in a quote, and JSON's punctuation hides the message. */
+export function gistOfLine(text: string): string {
+  if (!text.startsWith("{"))
+    return text.replace(
+      /^(?:raft)?\d{4}[-/]\d\d[-/]\d\d[T ][\d:.]+(?:Z|[+-][\d:]+)?\s+(?:\[[A-Z ]+\]|[A-Z] \||[A-Z]+:)\s+|^[IWEF]\d{4} [\d:.]+ +\d+ \S+\] /,
+      "",
+    );
+  return text
+    .replace(/"(?:@level|@module|@timestamp|level|ts|caller|logger)":"[^"]*",?/g, "")
+    .replace(/"(?:@message|msg)":"((?:[^"\\]|\\.)*)",?/, "$1 ")
+    .replace(/,?"([\w -]+)":/g, " $1=")
+    .replace(/^\{|,?\}$/g, "");
+}
+
+function evidenceLines(evidence: Evidence[], most: number, indent: string, style: Style): string[] {
+  const shown = evidence.length <= most ? evidence : [...evidence.slice(0, most - 1), evidence.at(-1)!];
+  return shown.map(({ file, line, text }) => {
+    const place = plain(`${file}:${line}`);
+    const quote = plain(gistOfLine(text)).replace(/ {2,}/g, " ");
+    const room = most === Infinity ? Infinity : Math.max(70, style.width - indent.length - place.length - 2);
+    return `${indent}${style.cyan(place)}  ${style.dim(quote.length > room ? `${quote.slice(0, room - 1)}…` : quote)}`;
+  });
+}
+
+function periodOf({ start, end, open, lastSeen }: Incident): string {
+  if (!start) return "no timestamps";
+  const until = (time: string): string => (time.slice(0, 10) === start.slice(0, 10) ? time.slice(11, 19) : utc(time));
+  if (!open) return end && utc(end) !== utc(start) ? `${utc(start)} to ${until(end)} UTC` : `${utc(start)} UTC`;
+  return `since ${utc(start)} UTC, ${lastSeen && utc(lastSeen) !== utc(start) ? `last seen ${until(lastSeen)}` : "no end seen"}`;
+}
+
+function incidentLines(incident: Incident, alone: boolean, style: Style, verbose: boolean): string[] {
+  const isCause = incident.causedBy.length === 0;
+  const margin = isCause ? "  " : "    ";
+  const indent = `${margin}  `;
+  const label = alone ? "" : isCause ? "Cause: " : "↳ ";
+  return [
+    `${margin}${style.bold(label + incident.kind)}  ${style.dim(periodOf(incident))}`,
+    ...wrap(`${incident.summary}.`, style.width, indent),
+    ...(incident.table
+      ? alignColumns(incident.table).map((row, n) => `${indent}  ${n === 0 ? style.underline(row) : row}`)
+      : []),
+    ...evidenceLines(
+      incident.evidence,
+      verbose ? Infinity : isCause || incident.kind === "election-deadlock" ? MOST.causeLines : MOST.symptomLines,
+      indent,
+      style,
+    ),
+  ];
+}
+
+function bullet(text: string, style: Style, margin = "    "): string[] {
+  const [first = "", ...rest] = wrap(text, style.width, `${margin}  `);
+  return [`${margin}- ${first.trimStart()}`, ...rest];
+}
+
+function chainLines(chain: Incident[], style: Style, verbose: boolean): string[] {
+  const severity = (["critical", "warning", "info"] as const).find((level) =>
+    chain.some((incident) => incident.severity === level),
+  )!;
+  const paint = { critical: style.red, warning: style.yellow, info: style.blue }[severity];
+  const shown = verbose ? chain : chain.slice(0, MOST.incidents);
+  const urgent = mostUrgent(chain);
+  // Under a lost quorum, its remedy covers each missing server's.
+  const advised = unique([
+    urgent,
+    ...shown.filter(
+      ({ causedBy, severity: own }) => (causedBy.length === 0 && urgent === chain[0]) || own === "info" || verbose,
+    ),
+  ]);
+  const { alternatives } = chain[0]!;
+  return [
+    `${paint(style.bold(severity.toUpperCase()))} in ${plain(listOf(unique(chain.map(({ cluster }) => cluster))))}`,
+    ...shown.flatMap((incident) => incidentLines(incident, chain.length === 1, style, verbose)),
+    ...(shown.length < chain.length ? [`    …and ${chain.length - shown.length} more; --verbose shows them.`] : []),
+    ...(alternatives.length > 0
+      ? [
+          `  ${style.bold("The logs fit more than one cause")}`,
+          ...alternatives.flatMap(({ cause, test }) => bullet(`${cause}. ${test}`, style)),
+        ]
+      : []),
+    `  ${style.bold("What to do")}`,
+    ...unique(advised.map(({ remedy }) => remedy)).flatMap((remedy) => bullet(remedy, style)),
+    ...bullet(`Runbook: \`quorumscope explain ${urgent.kind}\``, style),
+  ];
+}
+
+function clusterLine({ name, system, nodes, term, leader, voters, services }: ClusterReport, report: Report): string {
+  const isLeaderless = report.incidents.some(
+    ({ kind, cluster, open }) => open && cluster === name && kind === "no-leader",
+  );
+  const facts = [
+    nodes.length > 0 ? counted(nodes.length, "node") : "seen only through its clients",
+    leader ? `leader ${leader}` : isLeaderless ? "no leader" : system !== "kubernetes" && "leader unknown",
+    term !== null && `term ${term}`,
+    voters && `voters ${listOf(voters, 9)}`,
+    services.length > 0 && `${counted(services.filter(({ registered }) => registered).length, "service")} registered`,
+  ];
+  return `${name}${name === system ? "" : ` (${system})`}: ${facts.filter(Boolean).join("; ")}`;
+}
+
+export function renderReport(report: Report, style: Style, { verbose = false }: TextOptions = {}): string {
+  const chains = chainsOf(report);
+  const shown = verbose ? chains : chains.slice(0, MOST.chains);
+  const clusters = verbose ? report.clusters : report.clusters.slice(0, MOST.clusters);
+  const more = (count: number, noun: string): string[] =>
+    count > 0 ? [`…and ${counted(count, noun)}; --verbose shows them.`] : [];
+  const sections = [
+    wrap(verdictOf(report), style.width).map((line) => style.bold(line)),
+    ...shown.map((chain) => chainLines(chain, style, verbose)),
+    more(chains.length - shown.length, "lesser problem"),
+    clusters.length > 0
+      ? [
+          style.bold("At the end of the logs"),
+          ...clusters.flatMap((cluster) => bullet(clusterLine(cluster, report), style, "  ")),
+          ...more(report.clusters.length - clusters.length, "other cluster"),
+        ]
+      : [],
+    [
+      style.bold("What these logs could not show"),
+      ...blindSpotsOf(report).flatMap((sentence) => bullet(sentence, style, "  ")),
+    ],
+  ];
+  return `${sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n")}\n`;
+}

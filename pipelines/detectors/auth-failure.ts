@@ -1,0 +1,116 @@
+import { getOrAdd } from "../collections.js";
+import { nodeOf } from "../state/model.js";
+import { extend, proofOf, repeats, type Run } from "../state/run.js";
+import { listOf, quoted } from "../words.js";
+import { defineDetector, REPEATED, type DetectorContext } from "./detector.js";
+import { oddOnesOut, type Dispute } from "./odd-one-out.js";
+
+type Mechanism = "tls" | "gossip-key" | "acl";
+
+interface Facts {
+  mechanism: Mechanism;
+  error: string | null;
+}
+
+interface Refusals {
+  run?: Run;
+  disputes: Map<string, Dispute>;
+  /** Nodes that are refused by somebody unnamed. */
+  refused: string[];
+  error?: string;
+}
+
+type Context = DetectorContext<Map<string, Refusals>, Facts, Record<keyof typeof REPEATED, number>>;
+
+function tokenWorks(_: unknown, { node, memory, ...context }: Context): void {
+  const key = `acl ${node?.name}`;
+  // A token can allow one write and refuse the next, so an open incident waits for the refusals to stop.
+  if (!context.open(key) && node?.server) memory.delete(key);
+}
+
+const WORDS: Record<Mechanism, { what: string; remedy: (nodes: string) => string }> = {
+  tls: {
+    what: "TLS certificate",
+    remedy: (nodes) =>
+      `Check the issuer, dates and names of the certificate on ${nodes} with \`openssl x509 -noout -text -in CERT\`, and that all nodes trust the same CA.`,
+  },
+  "gossip-key": {
+    what: "gossip key",
+    remedy: (nodes) =>
+      `Give ${nodes} the cluster's \`encrypt\` key, and remove the old keyring from its \`serf/\` folder, which outranks the setting.`,
+  },
+  acl: {
+    what: "ACL token",
+    remedy: (nodes) =>
+      `Give ${nodes} a token that exists, with \`node:write\` for its name and \`service:write\` for its services.`,
+  },
+};
+
+export const authFailure = defineDetector<Facts>()({
+  kind: "auth-failure",
+  severity: "warning",
+  ending: "repetition",
+  thresholds: REPEATED,
+  causes: { "clock-skew": "node" },
+  memory: () => new Map<string, Refusals>(),
+
+  on: {
+    "auth-refused"({ mechanism, refused, peer, error }, { cluster, node, memory, mark, limits, ...context }) {
+      if (!node || node.stop) return;
+      // A token is one node's affair, while certificates and keys have two sides.
+      const key = mechanism === "acl" ? `acl ${node.name}` : mechanism;
+      const refusals = getOrAdd(memory, key, (): Refusals => ({ disputes: new Map(), refused: [] }));
+      const earlier = refusals.run;
+      const run = (refusals.run = extend(earlier, mark, { forgetAfter: limits.withinSeconds }));
+      if (refusals.run !== earlier) Object.assign(refusals, { disputes: new Map(), refused: [], error: undefined });
+      if (peer && peer.name !== node.name)
+        refusals.disputes.set(`${node.name} ${peer.name}`, {
+          a: node.name,
+          b: peer.name,
+          blamed: refused === "self" ? node.name : peer.name,
+        });
+      else if (!refusals.refused.includes(node.name)) refusals.refused.push(node.name);
+      // The side that checks a certificate says what is wrong with it.
+      if (!refusals.error || (!refusals.error.includes("x509") && error?.includes("x509"))) refusals.error = error;
+      if (!repeats(run, limits.moments, limits.withinSeconds)) return;
+      // A server in a working cluster that refuses two strangers is not the odd one.
+      const mayBeBlamed = (name: string): boolean =>
+        !nodeOf(cluster, name).server ||
+        nodeOf(cluster, name).dissent !== undefined ||
+        nodeOf(cluster, name).heard === undefined ||
+        nodeOf(cluster, name).fresh;
+      const subjects =
+        refusals.disputes.size > 0 ? oddOnesOut(refusals.disputes.values(), mayBeBlamed) : refusals.refused;
+      context.raise(key, {
+        subjects,
+        since: run.first,
+        evidence: proofOf(run),
+        facts: { mechanism, error: refusals.error ?? null },
+      });
+    },
+    "sync-succeeded": tokenWorks,
+  },
+
+  explain: ({ facts: { mechanism, error }, subjects, lasting }) => ({
+    summary: `The ${WORDS[mechanism].what} of ${listOf(subjects)} was refused${lasting}${quoted(error ?? undefined)}`,
+    remedy: WORDS[mechanism].remedy(listOf(subjects)),
+  }),
+
+  runbook: {
+    title: "A certificate, key or token is refused",
+    meaning:
+      "TLS, gossip encryption or ACLs block a node's traffic with the cluster. Both sides complain, so the report blames the node that is at odds with the most others.",
+    notToBeConfusedWith:
+      "Probes that open a port and close it, which log `EOF`, and refused calls from outside clients.",
+    confirm: [
+      "TLS: `openssl s_client -connect HOST:PORT -CAfile CA`.",
+      "Gossip: `consul keyring -list` or `nomad operator gossip keyring list`.",
+      "ACLs: `consul acl token read -self` with the agent's token.",
+    ],
+    steps: [
+      "Reissue the certificate from the cluster's CA, for every address that the node advertises.",
+      "Set the cluster's gossip key, and remove the node's stored keyring while it is stopped.",
+      "Give the agent's token `node:write`, and each registration `service:write`.",
+    ],
+  },
+});

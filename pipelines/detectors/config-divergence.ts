@@ -1,0 +1,151 @@
+import { nodeOf, serversOf, type ClusterState, type NodeState } from "../state/model.js";
+import { extendIn, lengthOf, MINUTE, proofOf, type Run } from "../state/run.js";
+import { listOf } from "../words.js";
+import { forceNewQuorum, listPeers } from "./commands.js";
+import { defineDetector, threshold, type DetectorContext } from "./detector.js";
+
+interface Facts {
+  /** Each holder's voters. Empty where only a refusal shows the difference. */
+  voterSets: { holder: string; voters: string[]; inferred: boolean }[];
+  leftOut: string[];
+  refusedBy: string[];
+  leaderless: boolean;
+}
+
+interface Memory {
+  /** By the server that is refused as a stranger. */
+  refusals: Map<string, Run>;
+  refusers: Map<string, string[]>;
+  differsSince?: number;
+}
+
+type Context = DetectorContext<Memory, Facts, { afterSeconds: number; refusals: number }>;
+
+/** A configuration matters while its holder acts on it, by leading or campaigning. */
+function actsOnConfiguration(node: NodeState, cluster: ClusterState): boolean {
+  if (!node.configuration?.voters.length || node.configuration.outdated || node.stop) return false;
+  if (node.role === "leader")
+    return node.watched
+      ? node.term === cluster.leader?.term
+      : (node.heard ?? 0) > (cluster.leader?.mark.at ?? 0) || cluster.leader?.node === node.name;
+  const listed = !node.configuration.marks[0]!.dated && !node.configuration.inferred;
+  // While the others have a leader, a change is only on its way to a server that is cut off.
+  return cluster.leaderless !== undefined && (node.campaign !== undefined || node.dissent !== undefined || listed);
+}
+
+function compare({ cluster, memory, limits, now, ...context }: Context, atEnd: boolean): void {
+  const holders = serversOf(cluster).filter((node) => actsOnConfiguration(node, cluster));
+  const configurations = holders.map((node) => node.configuration!);
+  const everyone = [...new Set(configurations.flatMap(({ voters }) => voters))];
+  const leftOut = everyone.filter((name) => configurations.some(({ voters }) => !voters.includes(name))).sort();
+  if (leftOut.length === 0) {
+    memory.differsSince = undefined;
+    if (!cluster.leaderless && memory.refusals.size === 0) context.resolve("");
+    return;
+  }
+  if (now - (memory.differsSince ??= now) < limits.afterSeconds && !atEnd) return;
+  const voterSets = holders.map(({ name, configuration }) => ({
+    holder: name,
+    voters: configuration!.voters,
+    inferred: configuration!.inferred,
+  }));
+  const evidence = configurations.flatMap(({ marks }) => marks.slice(0, 3));
+  const since = configurations
+    .map(({ marks }) => marks[0]!)
+    .reduce((a, b) => (b.dated && (b.at > a.at || !a.dated) ? b : a));
+  const subjects = [...holders.map(({ name }) => name), ...leftOut];
+  context.raise("", {
+    subjects,
+    since,
+    evidence,
+    facts: { voterSets, leftOut, refusedBy: [], leaderless: cluster.leaderless !== undefined },
+  });
+}
+
+function refused(stranger: string, { cluster, node, memory, mark, limits, ...context }: Context): void {
+  // A server that leaves can campaign once more before it exits.
+  if (!node || node.stop || nodeOf(cluster, stranger).stop) return;
+  const run = extendIn(memory.refusals, stranger, mark, { forgetAfter: 5 * MINUTE });
+  const refusedBy = [
+    ...new Set([...(run.moments > 1 || run.first !== mark ? (memory.refusers.get(stranger) ?? []) : []), node.name]),
+  ].sort();
+  memory.refusers.set(stranger, refusedBy);
+  if (
+    run.moments < limits.refusals ||
+    (lengthOf(run) < limits.afterSeconds && mark.dated) ||
+    context.open("")?.voterSets.length
+  )
+    return;
+  const facts = { voterSets: [], leftOut: [stranger], refusedBy, leaderless: cluster.leaderless !== undefined };
+  context.raise("", { subjects: [stranger, ...refusedBy], since: run.first, evidence: proofOf(run), facts });
+}
+
+export const configDivergence = defineDetector<Facts>()({
+  kind: "config-divergence",
+  severity: "warning",
+  ending: "state",
+  thresholds: {
+    afterSeconds: threshold(10, "how long a change may be on its way"),
+    refusals: threshold(3, "moments at which a server is refused as a stranger"),
+  },
+  causes: { "split-brain": "cluster" },
+  memory: (): Memory => ({ refusals: new Map(), refusers: new Map() }),
+
+  on: {
+    round: (_, context) => compare(context, false),
+    leading: (_, context) => compare(context, false),
+    "leader-back": (_, context) => compare(context, false),
+    "vote-cast": ({ peer, reason }, context) =>
+      reason === "not-in-configuration" && peer && refused(peer.name, context),
+    "stranger-refused": ({ peer }, context) => refused(peer.name, context),
+    "peer-back"({ peer }, context) {
+      if (context.memory.refusals.delete(peer)) compare(context, false);
+    },
+  },
+  finish: (context) => compare(context, true),
+
+  explain({ facts: { voterSets, leftOut, refusedBy, leaderless }, system }) {
+    const lacking = voterSets.flatMap(({ holder, voters }) => {
+      const missing = leftOut.filter((name) => !voters.includes(name));
+      return missing.length > 0 ? `${holder}'s configuration lacks ${listOf(missing)}` : [];
+    });
+    const everyone = [...new Set(voterSets.flatMap(({ voters }) => voters))].sort();
+    return {
+      summary: `The servers disagree on who votes: ${
+        lacking.length > 0
+          ? lacking.join("; ")
+          : `${listOf(leftOut)} acts as a member, but ${listOf(refusedBy)} ${refusedBy.length === 1 ? "does" : "do"} not list it`
+      }`,
+      remedy: leaderless
+        ? `Without a leader nothing repairs this. Bring back a voter that is down if you can. If not, ${forceNewQuorum(system)}, which can lose committed writes.`
+        : `Compare ${listPeers(system)} on each server. Stop ${listOf(leftOut)}, and if it should be a member, move its data aside and join it anew.`,
+      table:
+        voterSets.length > 0
+          ? [
+              ["voter", ...voterSets.map(({ holder, inferred }) => `${holder} lists${inferred ? " (inferred)" : ""}`)],
+              ...everyone.map((name) => [
+                name,
+                ...voterSets.map(({ voters }) => (voters.includes(name) ? "yes" : "NO")),
+              ]),
+            ]
+          : undefined,
+    };
+  },
+
+  runbook: {
+    title: "Servers disagree on who votes",
+    meaning:
+      "Servers hold different voter sets. Usually one was removed while it was away, often by autopilot, and came back with its old data.",
+    notToBeConfusedWith:
+      "A change that is still on its way, or a start-up line that a later, unlogged change has outdated.",
+    confirm: [
+      "Compare `latest_configuration` in `consul info` or `nomad agent-info`, or `etcdctl member list`, on every server.",
+      "`quorumscope sql @configuration-differences PATH` shows what the logs say.",
+    ],
+    steps: [
+      "With a leader: stop the odd server, move its data aside and join it anew.",
+      "Without one: bring back a voter that is down, or else follow `election-deadlock`.",
+    ],
+    dataLoss: "Recovery without a leader, through `peers.json` or `--force-new-cluster`, can lose committed writes.",
+  },
+});

@@ -1,0 +1,142 @@
+import type { Mark } from "../observation.js";
+import { extend, proofOf, repeats, SECOND, type Run } from "../state/run.js";
+import { getOrAdd } from "../collections.js";
+import { counted, gist } from "../words.js";
+import { defineDetector, REPEATED, threshold, type DetectorContext } from "./detector.js";
+
+interface Facts {
+  starts: number;
+  panicked: boolean;
+  error: string | null;
+}
+
+interface Process {
+  /** Starts with no clean stop between them. */
+  starts?: Run;
+  failures?: Run;
+  /** The first error says more than the exit status that follows it. */
+  error?: { text: string; mark: Mark };
+  panicked: boolean;
+}
+
+type Context = DetectorContext<Map<string, Process>, Facts, Record<"starts" | "withinSeconds", number>>;
+
+function processOf(name: string, { memory }: Context): Process {
+  return getOrAdd(memory, name, () => ({ panicked: false }));
+}
+
+function raise(name: string, evidence: Mark[], context: Context, atLeast = 0): void {
+  const { starts, failures, error, panicked } = processOf(name, context);
+  const count = Math.max(starts?.moments ?? 0, failures?.moments ?? 0, atLeast, context.open(name)?.starts ?? 0);
+  const first = failures?.first ?? starts?.recent[1] ?? evidence[0]!;
+  const facts = { starts: count, panicked, error: error?.text ?? null };
+  context.raise(name, {
+    subjects: [name],
+    since: first,
+    evidence: error ? [error.mark, ...evidence] : evidence,
+    facts,
+  });
+}
+
+export const crashLoop = defineDetector<Facts>()({
+  kind: "crash-loop",
+  severity: "warning",
+  ending: "repetition",
+  thresholds: {
+    starts: threshold(3, "starts, or failed runs, without a clean stop"),
+    withinSeconds: REPEATED.withinSeconds,
+  },
+  causes: {
+    "data-corruption": "node",
+    "storage-full": "node",
+    "resource-exhausted": "node",
+    "lease-lost": "node",
+    "split-brain": "node",
+    "node-conflict": "node",
+    "slow-disk": "node",
+    "auth-failure": "node",
+  },
+  memory: () => new Map<string, Process>(),
+
+  on: {
+    restart({ clean }, context) {
+      const { node, mark, limits } = context;
+      const process = processOf(node!.name, context);
+      const run = (process.starts = extend(clean ? undefined : process.starts, mark, {
+        apart: 0,
+        forgetAfter: limits.withinSeconds,
+      }));
+      if (repeats(run, limits.starts, limits.withinSeconds)) raise(node!.name, proofOf(run), context);
+    },
+
+    "process-failed"({ how, error }, context) {
+      const { node, mark, limits } = context;
+      // Consul exits with status 1 after a stop that was asked for.
+      if (!node || (node.stop && how !== "panic")) return;
+      const process = processOf(node.name, context);
+      const run = (process.failures = extend(process.failures, mark, {
+        apart: 2 * SECOND,
+        forgetAfter: limits.withinSeconds,
+      }));
+      if (run.first === mark) Object.assign(process, { error: undefined, panicked: false });
+      if (error && (!process.error || (process.error.text.startsWith("exit status") && how !== "exit")))
+        process.error = { text: error, mark };
+      process.panicked ||= how === "panic";
+      if (how === "panic" || how === "gave-up" || repeats(run, limits.starts, limits.withinSeconds))
+        raise(node.name, proofOf(run), context);
+    },
+
+    "process-restarted"({ restarts }, context) {
+      const { node, mark, limits } = context;
+      // systemd's counter never resets, so it needs recent failures beside it.
+      const failures = node && processOf(node.name, context).failures;
+      if (failures && restarts >= limits.starts && failures.moments >= 2)
+        raise(node.name, [...proofOf(failures), mark], context);
+    },
+
+    "pod-listed"({ peer, status, restarts }, context) {
+      const loops = status.includes("CrashLoopBackOff") && restarts >= context.limits.starts;
+      if (loops && context.cluster.system !== "kubernetes") raise(peer.name, [context.mark], context, restarts);
+    },
+  },
+
+  explain({ facts: { starts, panicked, error }, subjects: [node], lasting }) {
+    const what =
+      starts > 1
+        ? `${panicked ? "panicked, and " : ""}started ${counted(starts, "time")}${lasting.replace(" for ", " in ")} without a clean stop`
+        : panicked
+          ? "panicked"
+          : "failed to start";
+    return {
+      summary: `${node} ${what}${error ? `: ${gist(error)}` : ""}`,
+      remedy: error
+        ? `Fix that first error on ${node}; the later ones follow from it.`
+        : `${node} logged no reason, so something killed it. Look in \`journalctl -k\` and its supervisor's events.`,
+      alternatives: error
+        ? []
+        : [
+            {
+              cause: "The OOM killer",
+              test: "The kernel log would name it, or the pod's last state would be OOMKilled.",
+            },
+            {
+              cause: "A supervisor or liveness probe that kills it",
+              test: "The supervisor's log or the pod's events would say so.",
+            },
+          ],
+    };
+  },
+
+  runbook: {
+    title: "A process keeps crashing",
+    meaning: "An agent or server panics, or keeps starting without having stopped cleanly.",
+    notToBeConfusedWith: "Restarts on a signal. Consul exits with status 1 even then.",
+    confirm: [
+      "Read the lines before the first restart: `journalctl -u UNIT`, or `kubectl logs --previous`.",
+      "With no error there, look for the OOM killer or a liveness probe.",
+    ],
+    steps: ["Fix the first fatal error.", "If it is about the node's data, follow `data-corruption`."],
+    dataLoss:
+      "Deleting the data directory to make it start loses the cluster's data, unless a healthy majority remains.",
+  },
+});

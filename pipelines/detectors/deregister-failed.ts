@@ -1,0 +1,81 @@
+import type { Mark } from "../observation.js";
+import type { ClusterState } from "../state/model.js";
+import { shellWord } from "../words.js";
+import { defineDetector, type DetectorContext } from "./detector.js";
+
+interface Facts {
+  /** Known service IDs that contain what was given. */
+  candidates: string[];
+  /** One of them keeps being registered again. */
+  comesBack: boolean;
+}
+
+interface Memory {
+  attempts: Map<string, { mark: Mark; nodes: string[] }>;
+  returned: Set<string>;
+  removed: Set<string>;
+}
+
+function raise(
+  target: string,
+  { cluster, memory, ...context }: DetectorContext<Memory, Facts, object>,
+  latest?: Mark,
+): void {
+  const { mark, nodes } = memory.attempts.get(target)!;
+  const found = servicesContaining(cluster, target);
+  const facts = { candidates: [...found.keys()], comesBack: [...found.keys()].some((id) => memory.returned.has(id)) };
+  context.raise(target, { subjects: [target], nodes, since: mark, evidence: latest ? [latest] : [mark], facts });
+}
+
+function servicesContaining(cluster: ClusterState, text: string): Set<string> {
+  const ids = [cluster, ...cluster.nodes.values()].flatMap(({ services }) => [...services.keys()]);
+  return new Set(ids.filter((id) => id !== text && id.includes(text)).slice(0, 5));
+}
+
+export const deregisterFailed = defineDetector<Facts>()({
+  kind: "deregister-failed",
+  severity: "info",
+  ending: "repetition",
+  thresholds: {},
+  causes: { "sync-flapping": "workload" },
+  memory: (): Memory => ({ attempts: new Map(), returned: new Set(), removed: new Set() }),
+
+  on: {
+    "deregister-failed"({ target }, context) {
+      const { memory, mark, node } = context;
+      if (!context.open(target)) memory.attempts.set(target, { mark, nodes: node ? [node.name] : [] });
+      raise(target, context, mark);
+    },
+    "service-deregistered": ({ service }, { memory }) => memory.removed.add(service),
+    "service-synced": ({ service }, { memory }) => memory.removed.delete(service) && memory.returned.add(service),
+  },
+
+  // The ID that was meant often shows up only later.
+  finish(context) {
+    for (const target of context.memory.attempts.keys()) {
+      const found = [...servicesContaining(context.cluster, target)];
+      context.amend(target, { candidates: found, comesBack: found.some((id) => context.memory.returned.has(id)) });
+    }
+  },
+
+  explain({ facts: { candidates, comesBack }, subjects: [target] }) {
+    const [id] = candidates;
+    return {
+      summary: `A deregistration gave "${target}", which is no ID that the agent has${id ? `. The service ID that contains it is ${candidates.join(" or ")}` : ""}`,
+      remedy: `${id ? `Use the ID, on the agent that owns it: \`consul services deregister -id=${shellWord(id)}\`.` : "Give the ID, not the name, to the agent that owns it. `curl localhost:8500/v1/agent/services` lists its IDs."}${
+        comesBack ? " The removal will not stick until the second writer, which keeps registering it, is stopped." : ""
+      }`,
+    };
+  },
+
+  runbook: {
+    title: "A deregistration names nothing",
+    meaning:
+      "The agent was asked to remove an ID that it does not have. Usually the caller gave the service's name, or asked the wrong agent. Older releases still answer with success.",
+    notToBeConfusedWith: "A service that is removed and comes back, which is `sync-flapping`.",
+    confirm: ["Look up `ServiceID` and `Node` in `curl localhost:8500/v1/catalog/service/NAME`."],
+    steps: [
+      "Run `consul services deregister -id=ID` on that node. Removing it only from the catalog lasts until the agent's next sync.",
+    ],
+  },
+});

@@ -1,0 +1,116 @@
+import type { System } from "../../ingest/events.js";
+import type { Mark } from "../observation.js";
+import type { Handlers, Moment } from "../state/tracker.js";
+
+export type Severity = "info" | "warning" | "critical";
+
+/** What a detector has found. Raising it again under the same key updates the same incident. */
+export interface Finding<Facts> {
+  subjects: string[];
+  /** The line with which the problem began. */
+  since: Mark;
+  evidence: Mark[];
+  facts: Facts;
+  /** Where it happened, if the subjects are not nodes. */
+  nodes?: string[];
+  /** One of several places that have this problem. The incident ends when all of them have recovered. */
+  holder?: string;
+}
+
+export interface DetectorContext<Memory, Facts, Thresholds> extends Moment {
+  readonly memory: Memory;
+  /** Durations are in milliseconds here, whatever their names say for the configuration file. */
+  readonly limits: Thresholds;
+  raise(key: string, finding: Finding<Facts>): void;
+  /** Ends the incident, if it is open. `proof` is the line that shows the recovery. */
+  resolve(key: string, options?: { proof?: Mark; holder?: string }): void;
+  /** The facts of the open incident under this key. */
+  open(key: string): Facts | undefined;
+  /** Replaces the facts of the newest incident under this key, open or not. */
+  amend(key: string, facts: Facts): void;
+}
+
+/** How a cause has to be related to its effect, besides being close in time. */
+export type Relation =
+  /** The same cluster. */
+  | "cluster"
+  /** The same node, or another program on the same machine. */
+  | "node"
+  /** The same cluster, or one that this one runs on: etcd under Kubernetes, Consul under Nomad and Vault. */
+  | "backend"
+  /** Both mention the same allocation or service. */
+  | "workload";
+
+export interface Runbook {
+  title: string;
+  meaning: string;
+  notToBeConfusedWith: string;
+  confirm: string[];
+  steps: string[];
+  /** Which steps can lose data. */
+  dataLoss?: string;
+}
+
+/** Another explanation that fits the same lines. */
+export interface Alternative {
+  cause: string;
+  test: string;
+}
+
+export interface Explanation {
+  summary: string;
+  remedy: string;
+  /** Shown when the logs hold no cause of this incident. */
+  alternatives?: Alternative[];
+  /** Rows to show side by side, the headings first. */
+  table?: string[][];
+}
+
+export interface Story<Facts> {
+  facts: Facts;
+  subjects: string[];
+  nodes: string[];
+  system: System;
+  /** ` for 2m5s`, or nothing if the lines are undated. */
+  lasting: string;
+  ended: boolean;
+  idOf(node: string): string | undefined;
+  addressOf(node: string): string | undefined;
+}
+
+export interface Threshold {
+  value: number;
+  meaning: string;
+}
+
+export interface Detector<Memory = unknown, Facts = unknown, Name extends string = string> {
+  kind: string;
+  severity: Severity;
+  /** A `state` ends on evidence of recovery; a `repetition` also after ten quiet minutes. */
+  ending: "state" | "repetition";
+  /** Names that end in `Seconds` are durations. */
+  thresholds: Record<Name, Threshold>;
+  causes: Record<string, Relation>;
+  runbook: Runbook;
+  memory(): Memory;
+  on: Handlers<DetectorContext<Memory, Facts, Record<Name, number>>>;
+  wake?(key: string, context: DetectorContext<Memory, Facts, Record<Name, number>>): void;
+  /** The input has ended: judge what was still waiting for more evidence. */
+  finish?(context: DetectorContext<Memory, Facts, Record<Name, number>>): void;
+  explain(story: Story<Facts>): Explanation;
+}
+
+/** `defineDetector<Facts>()({…})`: the facts are declared, and the rest is inferred. */
+export function defineDetector<Facts>() {
+  return <Memory, Name extends string>(detector: Detector<Memory, Facts, Name>): Detector =>
+    detector as unknown as Detector;
+}
+
+export function threshold(value: number, meaning: string): Threshold {
+  return { value, meaning };
+}
+
+export const REPEATED = {
+  moments: threshold(3, "how many separate moments count as repeated"),
+  withinSeconds: threshold(600, "the window in which they must fall"),
+};

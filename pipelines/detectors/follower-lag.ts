@@ -1,0 +1,114 @@
+import { extendIn, lengthOf, MINUTE, proofOf, repeats, SECOND, type Run } from "../state/run.js";
+import { counted, quoted } from "../words.js";
+import { defineDetector, REPEATED, threshold, type DetectorContext } from "./detector.js";
+
+type Sign = "sent" | "failed" | "installed" | "rejected";
+
+interface Facts {
+  sign: Sign;
+  times: number;
+  error: string | null;
+}
+
+type Context = DetectorContext<
+  Map<string, Run>,
+  Facts,
+  Record<"moments" | "withinSeconds" | "rejectsForSeconds", number>
+>;
+
+const SIGNS: Sign[] = ["failed", "sent", "installed", "rejected"];
+
+function count(
+  follower: string | undefined,
+  sign: Sign,
+  { memory, mark, limits, ...context }: Context,
+  error?: string,
+): void {
+  if (!follower) return;
+  const isReject = sign === "rejected";
+  const run = extendIn(memory, `${sign} ${follower}`, mark, {
+    apart: isReject ? SECOND : 2 * SECOND,
+    forgetAfter: isReject ? 2 * MINUTE : limits.withinSeconds,
+  });
+  // Catching up once takes a burst of rejections, as the leader looks for where the logs agree.
+  if (
+    !repeats(run, limits.moments, limits.withinSeconds) ||
+    (isReject && mark.dated && lengthOf(run) < limits.rejectsForSeconds)
+  )
+    return;
+  const known = context.open(follower);
+  const facts =
+    known && SIGNS.indexOf(known.sign) < SIGNS.indexOf(sign)
+      ? known
+      : { sign, times: run.moments, error: error ?? null };
+  context.raise(follower, { subjects: [follower], since: run.first, evidence: proofOf(run), facts });
+}
+
+export const followerLag = defineDetector<Facts>()({
+  kind: "follower-lag",
+  severity: "warning",
+  ending: "repetition",
+  thresholds: {
+    moments: REPEATED.moments,
+    withinSeconds: threshold(3600, "the window in which they must fall; a large snapshot takes many minutes"),
+    rejectsForSeconds: threshold(10, "how long rejected appends must go on"),
+  },
+  causes: {
+    "slow-disk": "node",
+    "storage-full": "node",
+    "resource-exhausted": "node",
+    "data-corruption": "node",
+    "crash-loop": "node",
+    "peer-unreachable": "node",
+    "split-brain": "node",
+  },
+  memory: () => new Map<string, Run>(),
+
+  on: {
+    "snapshot-sent": ({ peer, failed, error }, context) => count(peer.name, failed ? "failed" : "sent", context, error),
+    "snapshot-installed": (_, context) => count(context.node?.name, "installed", context),
+    "append-rejected": ({ peer }, context) => count(peer?.name ?? context.node?.name, "rejected", context),
+    restart(_, { memory, node }) {
+      for (const sign of SIGNS) memory.delete(`${sign} ${node!.name}`);
+    },
+    "peer-failing"({ peer }, { memory, node }) {
+      if (node?.outages.get(peer)?.error?.includes("refused"))
+        for (const sign of SIGNS) memory.delete(`${sign} ${peer}`);
+    },
+    election(_, { memory }) {
+      for (const key of memory.keys()) if (key.startsWith("rejected ")) memory.delete(key);
+    },
+  },
+
+  explain({ facts: { sign, times, error }, subjects: [node], system, lasting }) {
+    const within = lasting.replace(" for ", " in ");
+    const what = {
+      failed: `${counted(times, "snapshot transfer")} to it failed${within}${quoted(error ?? undefined)}`,
+      rejected: `it rejected the leader's entries ${counted(times, "time")}${within}`,
+    }[sign as string];
+    return {
+      summary: `${node} cannot keep up: ${what ?? `it needed ${counted(times, "snapshot")}${within}`}`,
+      remedy: `Check ${node}'s disk, CPU and link to the leader. If writes outrun each snapshot, keep more of the log with ${system === "etcd" ? "`--snapshot-catchup-entries`" : "`raft_trailing_logs`"}.`,
+      alternatives: [
+        { cause: `${node} is slow or stalls`, test: "Its own log would show gaps or slow syncs." },
+        {
+          cause: "The link is too slow for the snapshot, or a proxy cuts long transfers",
+          test: "Transfers would fail after a similar time or size.",
+        },
+      ],
+    };
+  },
+
+  runbook: {
+    title: "A follower cannot catch up",
+    meaning:
+      "A follower answers but stays behind: it keeps rejecting entries, or needs one snapshot after another. It adds no safety until it has caught up.",
+    notToBeConfusedWith: "Catching up once after a join or restart, or appends that fail to connect.",
+    confirm: ["Compare its last index with the leader's twice, a minute apart."],
+    steps: [
+      "Relieve its disk and CPU, and check the bandwidth from the leader.",
+      "Keep more of the log after a snapshot, so that it lasts through a transfer.",
+      "If it still rejects entries and the others are healthy, remove it, move its data aside and add it again.",
+    ],
+  },
+});

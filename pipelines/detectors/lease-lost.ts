@@ -1,0 +1,84 @@
+import { getOrAdd } from "../collections.js";
+import { extendIn, proofOf, SECOND, type Run } from "../state/run.js";
+import { counted, listOf, quoted } from "../words.js";
+import { defineDetector } from "./detector.js";
+
+interface Facts {
+  losses: number;
+  error: string | null;
+}
+
+interface Memory {
+  losses: Map<string, Run>;
+  /** The lock that each node last mentioned, and when it last lost one. */
+  holders: Map<string, { lock?: string; lostAt?: number }>;
+}
+
+export const leaseLost = defineDetector<Facts>()({
+  kind: "lease-lost",
+  severity: "warning",
+  ending: "repetition",
+  thresholds: {},
+  causes: {
+    "slow-disk": "backend",
+    "slow-requests": "backend",
+    "no-leader": "backend",
+    "leader-churn": "backend",
+    "storage-full": "backend",
+    "member-flapping": "backend",
+    "peer-unreachable": "backend",
+  },
+  memory: (): Memory => ({ losses: new Map(), holders: new Map() }),
+
+  on: {
+    lease({ lock, state, error }, { cluster, node, memory, mark, ...context }) {
+      // With integrated storage, Vault's lock is raft's leadership.
+      if (!node || node.stop || (cluster.system === "vault" && cluster.usesRaft)) return;
+      const holder = getOrAdd(memory.holders, node.name, () => ({}) as { lock?: string; lostAt?: number });
+      holder.lock = lock ?? holder.lock;
+      if (state === "acquired") return;
+      // `leaderelection lost` follows the line that names the lock.
+      if (!lock && cluster.system === "kubernetes" && mark.at - (holder.lostAt ?? -Infinity) < 5 * SECOND) return;
+      holder.lostAt = mark.at;
+      const component = holder.lock?.split("/").at(-1) ?? node.name;
+      const run = extendIn(memory.losses, component, mark, { forgetAfter: 600 * SECOND });
+      context.raise(component, {
+        subjects: [component],
+        nodes: [node.name],
+        since: run.first,
+        evidence: proofOf(run),
+        facts: { losses: run.moments, error: error ?? null },
+      });
+    },
+  },
+
+  explain: ({ facts: { losses, error }, subjects, system }) => ({
+    summary: `${listOf(subjects)} lost its ${system === "vault" ? "HA lock" : "leader lease"}${losses > 1 ? ` ${counted(losses, "time")}` : ""} without shutting down${quoted(error ?? undefined)}`,
+    remedy:
+      system === "vault"
+        ? "Look at the storage that holds the lock at those times: its leader, and the health of the agent that Vault uses."
+        : "Look at etcd's and the API server's latency at that time. The process exits on purpose when it loses its lease.",
+    alternatives: [
+      {
+        cause: `${system === "vault" ? "The storage backend" : "etcd or the API server"} was slow or had no leader`,
+        test: "Its logs for that time would show it; add them to the input.",
+      },
+      {
+        cause: "This process was starved of CPU or cut off",
+        test: "Other clients of the same store would have had no trouble.",
+      },
+    ],
+  }),
+
+  runbook: {
+    title: "A controller lost its leader lease",
+    meaning:
+      "A Kubernetes controller, or Vault on outside storage, could not renew its lock in time and stopped working. The fault is usually in the store that holds the lock.",
+    notToBeConfusedWith: "A single failed renewal, a kubelet's node lease, and giving the lease up at shutdown.",
+    confirm: ["Analyse the logs of etcd or Consul from the same minutes together with these."],
+    steps: [
+      "Fix the store's latency or leadership.",
+      "Only then lengthen `--leader-elect-lease-duration` and `--leader-elect-renew-deadline`.",
+    ],
+  },
+});

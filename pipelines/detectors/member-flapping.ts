@@ -1,0 +1,169 @@
+import { getOrAdd } from "../collections.js";
+import type { Mark } from "../observation.js";
+import { nodeOf } from "../state/model.js";
+import { extend, extendIn, MINUTE, proofOf, repeats, SECOND, type Run } from "../state/run.js";
+import { counted } from "../words.js";
+import { defineDetector, REPEATED, threshold, type DetectorContext } from "./detector.js";
+
+interface Facts {
+  episodes: number;
+  refutations: number;
+}
+
+interface Member {
+  /** Who holds it to be failed now, and since which line. */
+  failedFor: Map<string, Mark>;
+  /** How many observers marked it failed, in its newest episode. */
+  observers: number;
+  lastFailedAt: number;
+  episodes?: Run;
+  proofs: Mark[];
+}
+
+interface Memory {
+  /** By pool and name. */
+  members: Map<string, Member>;
+  refutations: Map<string, Run>;
+  /** Whom each node has accused, and when it last did. */
+  accused: Map<string, Map<string, number>>;
+}
+
+type Context = DetectorContext<Memory, Facts, Record<"episodes" | "refutations" | "withinSeconds", number>>;
+
+/** Gossip spreads one change to all observers and both pools within this time. */
+const ONE_EPISODE = 10 * SECOND;
+
+/** A node with a bad link sees healthy members fail, but more of them see it fail. */
+function isUnreliable(observer: string, member: Member, since: number, { memory, cluster }: Context): boolean {
+  const own = memory.members.get(`lan ${observer}`);
+  if (own && own.lastFailedAt > since - MINUTE && own.observers >= member.observers)
+    return own.observers > member.observers || accusesMany(observer, since - MINUTE, memory);
+  const refuted = (memory.refutations.get(observer)?.last.at ?? -Infinity) > since - MINUTE;
+  return (
+    member.observers === 1 &&
+    (refuted || nodeOf(cluster, observer).dissent !== undefined) &&
+    accusesMany(observer, since - MINUTE, memory)
+  );
+}
+
+function accusesMany(accuser: string, since: number, memory: Memory): boolean {
+  return [...(memory.accused.get(accuser)?.values() ?? [])].filter((at) => at > since).length >= 2;
+}
+
+function accuse(accuser: string, member: string, { memory, mark }: Context): void {
+  getOrAdd(memory.accused, accuser, () => new Map()).set(member, mark.at);
+}
+
+function raise(name: string, since: Mark, evidence: Mark[], update: Partial<Facts>, context: Context): void {
+  context.raise(name, {
+    subjects: [name],
+    since,
+    evidence,
+    facts: { episodes: 0, refutations: 0, ...context.open(name), ...update },
+  });
+}
+
+export const memberFlapping = defineDetector<Facts>()({
+  kind: "member-flapping",
+  severity: "warning",
+  ending: "repetition",
+  thresholds: {
+    episodes: threshold(2, "times that a member is marked failed and alive again"),
+    refutations: threshold(3, "times that a member refutes being suspect or dead"),
+    withinSeconds: REPEATED.withinSeconds,
+  },
+  causes: { "crash-loop": "node", "resource-exhausted": "node", "node-conflict": "node", "auth-failure": "node" },
+  memory: (): Memory => ({ members: new Map(), refutations: new Map(), accused: new Map() }),
+
+  on: {
+    "member-status"({ peer, status, pool, listed }, context) {
+      const { node, memory, mark, limits, cluster } = context;
+      if (!node || listed) return;
+      const key = `${pool} ${peer.name}`;
+      if (status === "failed") {
+        if (nodeOf(cluster, peer.name).stop) return;
+        const member = getOrAdd(memory.members, key, (): Member => ({
+          failedFor: new Map(),
+          observers: 0,
+          lastFailedAt: 0,
+          proofs: [],
+        }));
+        if (member.failedFor.has(node.name)) return;
+        member.failedFor.set(node.name, mark);
+        member.observers =
+          mark.at - member.lastFailedAt < MINUTE ? Math.max(member.failedFor.size, member.observers) : 1;
+        member.lastFailedAt = mark.at;
+        return accuse(node.name, peer.name, context);
+      }
+      const member = memory.members.get(key);
+      const failed = member?.failedFor.get(node.name);
+      if (!member || !failed || status === "forced-out") return;
+      member.failedFor.delete(node.name);
+      // Another observer's report of the episode that has just been counted.
+      if (
+        status !== "alive" ||
+        (member.episodes && failed.at <= member.episodes.last.at) ||
+        isUnreliable(node.name, member, failed.at, context)
+      )
+        return;
+      const run = (member.episodes = extend(member.episodes, mark, { forgetAfter: limits.withinSeconds }));
+      member.proofs = [...(run.moments > 1 ? member.proofs.slice(-2) : []), failed, mark];
+      if (repeats(run, limits.episodes, limits.withinSeconds))
+        raise(peer.name, member.proofs[0]!, member.proofs, { episodes: run.moments }, context);
+    },
+
+    "suspicion-refuted"({ peer }, context) {
+      const { node, memory, mark, limits } = context;
+      // After a start, the others still remember it as dead.
+      if (!node || node.stop || mark.at - (node.start?.mark.at ?? -Infinity) < 30 * SECOND) return;
+      if (peer.name !== node.name) accuse(peer.name, node.name, context);
+      const since = mark.at - limits.withinSeconds;
+      const accuserFlaps =
+        (memory.members.get(`lan ${peer.name}`)?.lastFailedAt ?? -Infinity) > since ||
+        context.open(peer.name) !== undefined;
+      if (peer.name !== node.name && accuserFlaps) return;
+      const run = extendIn(memory.refutations, node.name, mark, {
+        apart: mark.dated ? ONE_EPISODE : SECOND,
+        forgetAfter: limits.withinSeconds,
+      });
+      if (repeats(run, limits.refutations, limits.withinSeconds))
+        raise(node.name, run.first, proofOf(run), { refutations: run.moments }, context);
+    },
+  },
+
+  explain({ facts: { episodes, refutations }, subjects: [node], lasting }) {
+    const what =
+      episodes > 0
+        ? `Gossip marked ${node} failed and alive again ${counted(episodes, "time")}`
+        : `${node} had to refute being suspect or dead ${counted(refutations, "time")}`;
+    return {
+      summary: `${what}${lasting.replace(" for ", " in ")}`,
+      remedy: `Check that ${node}'s gossip port is open for both UDP and TCP in both directions, and that it has CPU to spare.`,
+      alternatives: [
+        {
+          cause: `Packets to or from ${node} are lost or filtered`,
+          test: "Its peers would log that TCP reaches it while UDP probes fail.",
+        },
+        {
+          cause: `${node} is starved of CPU`,
+          test: "Its log would stall, and its load or steal time would be high at those moments.",
+        },
+      ],
+    };
+  },
+
+  runbook: {
+    title: "A member keeps failing and returning",
+    meaning: "Gossip keeps losing a member that is in fact running. Each time, its services drop out of discovery.",
+    notToBeConfusedWith:
+      "One episode seen by several observers or in both pools, clean restarts, and healthy members that a flapping one accuses.",
+    confirm: [
+      "Watch `consul members` or `nomad server members` from another node.",
+      "Test the gossip port over UDP and over TCP, in both directions.",
+    ],
+    steps: [
+      "Open the gossip ports for both protocols between all members.",
+      "Relieve the member's CPU, and check that it advertises an address that all can reach.",
+    ],
+  },
+});

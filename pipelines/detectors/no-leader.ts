@@ -1,0 +1,115 @@
+import { hasSlowTiming, serversOf, type ClusterState, type Leaderless } from "../state/model.js";
+import { lengthOf, MINUTE, proofOf } from "../state/run.js";
+import { listOf } from "../words.js";
+import { listPeers } from "./commands.js";
+import { defineDetector, REPEATED, threshold, type Finding } from "./detector.js";
+
+interface Facts {
+  lastLeader: string | null;
+  /** The servers whose own logs say that they have no leader. */
+  witnesses: string[];
+}
+
+function finding(cluster: ClusterState, spell: Leaderless, known: Facts | undefined): Finding<Facts> {
+  const witnesses = serversOf(cluster).flatMap((server) => (server.dissent ? server.name : []));
+  const facts = {
+    lastLeader: known ? known.lastLeader : (cluster.leader?.node ?? null),
+    witnesses: [...new Set([...(known?.witnesses ?? []), ...witnesses])].sort(),
+  };
+  return { subjects: [], since: spell.first, evidence: proofOf(spell), facts };
+}
+
+export const noLeader = defineDetector<Facts>()({
+  kind: "no-leader",
+  severity: "critical",
+  ending: "state",
+  thresholds: {
+    afterSeconds: threshold(15, "how long a cluster may be without a leader"),
+    slowFailoverSeconds: threshold(
+      30,
+      "the same for a first election, and for Consul and Vault, whose failovers are slower",
+    ),
+    moments: REPEATED.moments,
+  },
+  causes: {
+    "quorum-loss": "cluster",
+    "election-deadlock": "cluster",
+    "config-divergence": "cluster",
+    "bootstrap-stalled": "cluster",
+    "split-brain": "cluster",
+    "peer-unreachable": "cluster",
+    "stale-peer": "cluster",
+    "auth-failure": "cluster",
+    "slow-disk": "cluster",
+    "storage-full": "cluster",
+    "resource-exhausted": "cluster",
+    "crash-loop": "cluster",
+    "vault-sealed": "cluster",
+    "leader-churn": "cluster",
+    "task-restart-loop": "node",
+  },
+  memory: () => ({ facts: undefined as Facts | undefined }),
+
+  on: {
+    leaderless({ spell }, { cluster, limits, memory, ...context }) {
+      const found = finding(cluster, spell, spell.moments === 1 ? undefined : memory.facts);
+      memory.facts = found.facts;
+      const patience = hasSlowTiming(cluster) || !cluster.everLed ? limits.slowFailoverSeconds : limits.afterSeconds;
+      if (lengthOf(spell) >= patience && (spell.campaigned || spell.moments >= limits.moments))
+        context.raise("", found);
+    },
+
+    "leader-back"({ spell, elected }, { cluster, limits, memory, mark, ...context }) {
+      const patience =
+        hasSlowTiming(cluster) || !memory.facts?.lastLeader ? limits.slowFailoverSeconds : limits.afterSeconds;
+      const lasted =
+        elected && spell.campaigned && mark.at - spell.last.at < MINUTE && mark.at - spell.first.at >= patience;
+      // With only clients' logs, the election that ended it cannot be timed.
+      const reported =
+        !elected && !spell.campaigned && spell.moments >= limits.moments && lengthOf(spell) >= limits.afterSeconds;
+      if (lasted || reported) context.raise("", finding(cluster, spell, memory.facts));
+      context.resolve("");
+    },
+  },
+
+  finish({ cluster, limits, memory, ...context }) {
+    const spell = cluster.leaderless;
+    if (!spell) return;
+    const reported = spell.moments >= limits.moments && (!spell.campaigned || !spell.first.dated || !cluster.leader);
+    if (reported || (spell.campaigned && lengthOf(spell) >= limits.afterSeconds))
+      context.raise("", finding(cluster, spell, memory.facts));
+  },
+
+  explain: ({ facts, lasting, ended, system }) => ({
+    summary: `The cluster had no leader${lasting}${ended ? "" : ", and the logs end without one"}, so it could not commit writes${
+      facts.lastLeader ? `. Its last leader was ${facts.lastLeader}` : ""
+    }`,
+    remedy: `Find out which voters are up and can reach each other: ${listPeers(system)}. A leader needs a majority of them.`,
+    alternatives: [
+      {
+        cause: "Most servers are down or cannot reach each other",
+        test: "The other servers' logs would show failed calls, or would have ended.",
+      },
+      {
+        cause: `Only ${listOf(facts.witnesses) || "the server that these clients use"} was cut off`,
+        test: "Another server's log would show a leader at that time.",
+      },
+    ].slice(0, facts.witnesses.length > 1 ? 0 : 2),
+  }),
+
+  runbook: {
+    title: "The cluster has no leader",
+    meaning:
+      "Without a leader nothing can be written, and consistent reads fail. This is nearly always a symptom: something keeps a majority of voters from agreeing.",
+    notToBeConfusedWith:
+      "One cut-off member's view while the others have a leader, or an ordinary failover, which takes Consul and Vault up to 30 seconds.",
+    confirm: [
+      "Ask each server for its own view: `consul info`, `nomad agent-info`, `vault status` or `etcdctl endpoint status --cluster`.",
+      "Count the voters that answer. A leader needs more than half.",
+    ],
+    steps: [
+      "Start stopped servers with their data, unseal Vault, and repair the network between servers.",
+      "If a majority is gone for good, follow `quorum-loss`.",
+    ],
+  },
+});

@@ -1,0 +1,117 @@
+import { hostOf } from "../../ingest/addresses.js";
+import { getOrAdd } from "../collections.js";
+import { serversOf } from "../state/model.js";
+import { extend, lengthOf, MINUTE, proofOf, type Run } from "../state/run.js";
+import { listOf } from "../words.js";
+import { defineDetector, threshold, type DetectorContext } from "./detector.js";
+
+interface Facts {
+  over: "name" | "id";
+  claimants: string[];
+}
+
+interface Conflict extends Facts {
+  run?: Run;
+  others: string[];
+}
+
+interface Memory {
+  conflicts: Map<string, Conflict>;
+  /** When each member's old address was last seen to be dead. */
+  deadAt: Map<string, number>;
+}
+
+type Context = DetectorContext<Memory, Facts, { afterSeconds: number }>;
+
+function raise(name: string, { run, over, claimants, others }: Conflict, context: Context): void {
+  context.raise(name, {
+    subjects: [name, ...others],
+    since: run!.first,
+    evidence: proofOf(run!, 1),
+    facts: { over, claimants: [...claimants] },
+  });
+}
+
+/** One agent that is back at a new address conflicts with the memory of itself. */
+function hasMoved(name: string, run: Run, { cluster, memory }: Context): boolean {
+  return (
+    (memory.deadAt.get(name) ?? -Infinity) > run.first.at - 10 * MINUTE ||
+    serversOf(cluster).some(({ outages }) => outages.has(name))
+  );
+}
+
+export const nodeConflict = defineDetector<Facts>()({
+  kind: "node-conflict",
+  severity: "warning",
+  ending: "repetition",
+  thresholds: {
+    afterSeconds: threshold(
+      60,
+      "how long two addresses must claim a name, where nothing else shows that both are alive",
+    ),
+  },
+  causes: {},
+  memory: (): Memory => ({ conflicts: new Map(), deadAt: new Map() }),
+
+  on: {
+    "node-conflict"({ peer, over, claimants, proven }, context) {
+      const { node, memory, mark, limits } = context;
+      const name = peer?.name ?? node?.name;
+      if (!name) return;
+      // Both agents that share an ID report the other.
+      const key = over === "id" && node && memory.conflicts.get(node.name)?.others.includes(name) ? node.name : name;
+      const conflict = getOrAdd(memory.conflicts, key, (): Conflict => ({ over, claimants: [], others: [] }));
+      const run = (conflict.run = extend(conflict.run, mark, { forgetAfter: 10 * MINUTE }));
+      if (over === "id" && key === name)
+        conflict.others = claimants.length > 0 ? claimants : node && node.name !== name ? [node.name] : [];
+      else if (over === "name" && conflict.claimants.length < 2)
+        conflict.claimants = [...new Set(claimants.map(hostOf))].sort();
+      if (proven || (lengthOf(run) >= limits.afterSeconds && !hasMoved(name, run, context)))
+        raise(key, conflict, context);
+    },
+
+    "member-status"({ peer, status }, { memory, mark }) {
+      if (status !== "alive") memory.deadAt.set(peer.name, mark.at);
+    },
+  },
+
+  finish(context) {
+    for (const [name, conflict] of context.memory.conflicts) {
+      const { run } = conflict;
+      if (
+        run &&
+        run.moments >= 3 &&
+        !context.open(name) &&
+        context.now - run.last.at < MINUTE &&
+        !hasMoved(name, run, context)
+      )
+        raise(name, conflict, context);
+    }
+  },
+
+  explain: ({ facts: { over, claimants }, subjects }) =>
+    over === "name"
+      ? {
+          summary: `Two agents claim the node name ${listOf(subjects)}${claimants.length === 2 ? ` (${listOf(claimants)})` : ""}, and the cluster refuses the newer one`,
+          remedy:
+            "Give each agent its own `node_name`. If it is one machine that came back with a new node ID, remove the old entry with `consul force-leave -prune`, and keep its data directory in future.",
+        }
+      : {
+          summary: `${listOf(subjects)} ${subjects.length > 1 ? "have the same node ID" : "has the node ID of another agent"}, as happens when a machine is cloned with its data directory`,
+          remedy:
+            "Stop the clone, delete `node-id` (Consul) or `client/client-id` and `client/secret-id` (Nomad) in its data directory, and start it.",
+        },
+
+  runbook: {
+    title: "Two agents claim one name or ID",
+    meaning:
+      "Names and node IDs must be unique. The cluster keeps the first claimant, and refuses the other's gossip or registrations.",
+    notToBeConfusedWith: "One agent that is back at a new address, which is `stale-peer` if it is a server.",
+    confirm: ["Ask the agent at each address for its name and ID: `curl localhost:8500/v1/agent/self`."],
+    steps: [
+      "Rename one agent, or delete the cloned ID file while it is stopped.",
+      "Remove an entry whose agent is gone with `consul force-leave -prune NAME`.",
+    ],
+    dataLoss: "A server's node ID is its raft ID. Changing it makes the server a new member.",
+  },
+});

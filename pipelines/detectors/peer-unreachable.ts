@@ -1,0 +1,203 @@
+import { isBootstrapping, nodeOf, serversOf, type ClusterState, type NodeState } from "../state/model.js";
+import { accusationsOf, isCutOff, isOngoing, unreachableFrom, type Accusation } from "../state/reachability.js";
+import { MINUTE, SECOND } from "../state/run.js";
+import { listOf, quoted } from "../words.js";
+import { removePeer } from "./commands.js";
+import { defineDetector, threshold, type DetectorContext } from "./detector.js";
+
+interface Facts {
+  observers: string[];
+  error: string | null;
+  /** Its own log goes on during the outage, so it is running. */
+  running: boolean;
+}
+
+interface Memory {
+  reached: Set<string>;
+  /** When each member was added, and has not been reached since. */
+  awaited: Map<string, number>;
+  removed: Set<string>;
+}
+
+type Context = DetectorContext<Memory, Facts, { afterSeconds: number; restartSeconds: number }>;
+
+/** A client's word counts only where no server's log could contradict it. */
+function accusers(cluster: ClusterState, peer: string, { node, now }: Context): Accusation[] {
+  const outage = node?.outages.get(peer);
+  const fromClient =
+    node &&
+    !node.server &&
+    isOngoing(outage, now) &&
+    outage.moments >= 3 &&
+    serversOf(cluster).every(({ heard }) => heard === undefined);
+  return fromClient ? [{ observer: node, outage }] : accusationsOf(cluster, peer, now);
+}
+
+function patienceFor(peer: NodeState, { cluster, memory, limits }: Context): number {
+  if (
+    memory.removed.has(peer.name) ||
+    (peer.stop && peer.stop.reason !== "signal" && !cluster.configuration?.voters.includes(peer.name))
+  )
+    return Infinity;
+  const notStartedYet = memory.awaited.has(peer.name) && !memory.reached.has(peer.name) && peer.heard === undefined;
+  return peer.stop || notStartedYet ? limits.restartSeconds : limits.afterSeconds;
+}
+
+function raise(context: Context, peer: NodeState, accusations: Accusation[], observers: string[]): void {
+  const outages = accusations.map(({ outage }) => outage);
+  const first = outages.map((outage) => outage.first).reduce((a, b) => (b.at < a.at ? b : a));
+  const known = context.open(peer.name);
+  const facts = {
+    observers: [...new Set([...(known?.observers ?? []), ...observers])].sort(),
+    error: outages.find(({ error }) => error)?.error ?? known?.error ?? null,
+    running:
+      known?.running === true ||
+      (!peer.sealed && (peer.heard ?? 0) > first.at + 2 * SECOND && (peer.start?.mark.at ?? 0) < first.at),
+  };
+  context.raise(peer.name, {
+    subjects: [peer.name],
+    since: first,
+    evidence: outages.slice(0, 2).flatMap((outage) => [outage.first, outage.last]),
+    facts,
+  });
+}
+
+function assess(name: string, context: Context): void {
+  const { cluster, now, limits, node } = context;
+  if (isBootstrapping(cluster)) return;
+  const peer = nodeOf(cluster, name);
+  const accusations = accusers(cluster, name, context);
+  const patience = patienceFor(peer, context);
+  const lasted = ({ outage }: Accusation): boolean =>
+    (outage.gossip ? now : outage.last.at) - outage.since >= patience ||
+    (!outage.last.dated && outage.moments >= 3 && patience <= limits.afterSeconds);
+  if (accusations.some(lasted))
+    return raise(
+      context,
+      peer,
+      accusations,
+      accusations.map(({ observer }) => observer.name),
+    );
+  const gossip = accusations.find(({ outage }) => outage.gossip);
+  if (gossip && patience < Infinity) context.wakeAt(gossip.outage.since + patience, name);
+  // Where the logs of the servers that call it are missing, a cut-off server's own failures show it.
+  if (
+    !node?.server ||
+    !cluster.leader ||
+    cluster.leaderless ||
+    !isCutOff(cluster, node, now) ||
+    context.open(node.name)
+  )
+    return;
+  const own = unreachableFrom(node, now).map((other) => ({ observer: node, outage: node.outages.get(other)! }));
+  const callerUnheard = nodeOf(cluster, cluster.leader.node).heard === undefined;
+  if (
+    callerUnheard &&
+    own.length >= 2 &&
+    own.every(({ outage }) => outage.last.at - outage.since >= limits.afterSeconds)
+  )
+    raise(context, node, own, []);
+}
+
+export const peerUnreachable = defineDetector<Facts>()({
+  kind: "peer-unreachable",
+  severity: "warning",
+  ending: "state",
+  thresholds: {
+    afterSeconds: threshold(10, "how long calls to a server must fail"),
+    restartSeconds: threshold(120, "the same for a server that stopped cleanly, or was just added"),
+  },
+  causes: {
+    "crash-loop": "node",
+    "data-corruption": "node",
+    "storage-full": "node",
+    "resource-exhausted": "node",
+    "auth-failure": "node",
+    "stale-peer": "node",
+    "split-brain": "node",
+    "vault-sealed": "node",
+    "node-conflict": "node",
+    "slow-disk": "node",
+    "task-restart-loop": "node",
+  },
+  memory: (): Memory => ({ reached: new Set(), awaited: new Map(), removed: new Set() }),
+
+  on: {
+    "peer-failing": ({ peer }, context) => assess(peer, context),
+
+    "peer-back"({ peer }, context) {
+      const { cluster, memory, now } = context;
+      memory.reached.add(peer);
+      memory.removed.delete(peer);
+      if (
+        !context.open(peer) ||
+        accusationsOf(cluster, peer, now).some(({ outage }) => now - outage.last.at < 6 * SECOND)
+      )
+        return;
+      context.resolve(peer);
+    },
+
+    "campaign-ended"({ candidate }, context) {
+      if (context.open(candidate)?.observers.length === 0) context.resolve(candidate);
+    },
+
+    "member-added"({ peer }, { memory, node, mark }) {
+      memory.removed.delete(peer.name);
+      // A member replays every addition when it restarts.
+      if (node?.fresh || mark.at - (node?.start?.mark.at ?? -Infinity) > MINUTE) memory.awaited.set(peer.name, mark.at);
+    },
+
+    "replication-started"({ peer }, { memory, cluster, mark }) {
+      memory.removed.delete(peer.name);
+      if (mark.at - (cluster.leader?.mark.at ?? mark.at) > SECOND) memory.awaited.set(peer.name, mark.at);
+    },
+
+    "member-removed"({ peer }, { cluster, memory, node, ...context }) {
+      // Autopilot removes a server for being dead, which is no recovery.
+      if (cluster.system !== "etcd" && node?.outages.get(peer.name)?.gossip) return;
+      memory.removed.add(peer.name);
+      context.resolve(peer.name);
+    },
+
+    "member-status"({ peer, status }, context) {
+      if (status === "forgotten" && context.open(peer.name)) context.resolve(peer.name);
+    },
+  },
+
+  wake: (peer, context) => context.node?.watched && assess(peer, context),
+
+  explain({ facts: { observers, error, running }, subjects: [node], system, lasting, idOf }) {
+    const refused = error?.includes("refused") === true;
+    const cutOff = {
+      cause: `The network to ${node} is broken`,
+      test: `${node}'s own log would go on, with failed calls to the others.`,
+    };
+    const down = { cause: `${node}'s machine is down or frozen`, test: "Its log would stop at that moment." };
+    const state = refused
+      ? ". Its machine answers, but nothing listens on the port"
+      : running
+        ? `. ${node} itself kept running, so the fault is in the network`
+        : "";
+    return {
+      summary: `${observers.length > 0 ? `${listOf(observers)} could not reach ${node}` : `${node} was cut off from the other servers`}${lasting}${quoted(error ?? undefined)}${/x509|tls/.test(error ?? "") ? "" : state}`,
+      remedy: `${refused ? `Start ${node}, and read the end of its log for why it stopped` : `Check that ${node} runs and that its raft port is open in both directions`}. If it is gone for good and there is a leader, remove it with ${removePeer(system, idOf(node!))}.`,
+      alternatives: refused || running ? [] : [down, cutOff],
+    };
+  },
+
+  runbook: {
+    title: "A server cannot be reached",
+    meaning:
+      "Calls to a server keep failing. The cluster works while a majority remains, but has less room for the next failure.",
+    notToBeConfusedWith:
+      "A server that left or restarted cleanly, one that is not started yet, and healthy servers that one cut-off node accuses.",
+    confirm: [
+      "`connection refused` means that the machine is up and the process is not. A timeout or `no route to host` means the machine or the network.",
+      "See whether the server's own log goes on.",
+    ],
+    steps: [
+      "Start the server with its data, or repair the link.",
+      "If it will not come back, remove it from the configuration before you add its replacement.",
+    ],
+  },
+});

@@ -1,0 +1,102 @@
+import { getOrAdd } from "../collections.js";
+import type { Mark } from "../observation.js";
+import { extend, lengthOf, repeats, SECOND, type Run } from "../state/run.js";
+import { counted, duration, listOf } from "../words.js";
+import { workloadOf } from "./commands.js";
+import { defineDetector, REPEATED, threshold, type DetectorContext } from "./detector.js";
+
+interface Facts {
+  what: "service" | "check";
+  cycles: number;
+  periodMs: number | null;
+  allocation: string | null;
+}
+
+interface Memory {
+  /** By node and ID, since a service that moves between nodes is a deploy. */
+  entries: Map<string, { synced?: Mark; cycles?: Run; proofs: Mark[] }>;
+  serviceRemovedAt: Map<string, number>;
+}
+
+type Context = DetectorContext<Memory, Facts, Record<"cycles" | "withinSeconds", number>>;
+
+function synced(id: string, { node, memory, mark }: Context): void {
+  getOrAdd(memory.entries, `${node?.name} ${id}`, () => ({ proofs: [] })).synced = mark;
+}
+
+function removed(what: Facts["what"], id: string, { node, memory, mark, limits, ...context }: Context): void {
+  const entry = memory.entries.get(`${node?.name} ${id}`);
+  if (!entry?.synced) return;
+  const run = (entry.cycles = extend(entry.cycles, mark, { apart: 0, forgetAfter: limits.withinSeconds }));
+  entry.proofs = [...(run.moments > 1 ? entry.proofs.slice(-4) : []), entry.synced, mark];
+  entry.synced = undefined;
+  if (!repeats(run, limits.cycles, limits.withinSeconds)) return;
+  const facts = {
+    what,
+    cycles: run.moments,
+    periodMs: mark.dated ? Math.round(lengthOf(run) / Math.max(1, run.moments - 1)) : null,
+    allocation: workloadOf(id)?.allocation ?? null,
+  };
+  context.raise(id, {
+    subjects: [id],
+    nodes: node ? [node.name] : [],
+    since: run.first,
+    evidence: entry.proofs,
+    facts,
+  });
+}
+
+export const syncFlapping = defineDetector<Facts>()({
+  kind: "sync-flapping",
+  severity: "warning",
+  ending: "repetition",
+  thresholds: {
+    cycles: threshold(3, "times that it is synced and then deregistered"),
+    withinSeconds: REPEATED.withinSeconds,
+  },
+  causes: { "node-conflict": "node", "task-restart-loop": "workload", "check-critical": "workload" },
+  memory: (): Memory => ({ entries: new Map(), serviceRemovedAt: new Map() }),
+
+  on: {
+    "service-synced": ({ service }, context) => synced(service, context),
+    "check-synced": ({ check }, context) => synced(check, context),
+    "service-deregistered"({ service }, context) {
+      context.memory.serviceRemovedAt.set(context.node?.name ?? "", context.mark.at);
+      removed("service", service, context);
+    },
+    "check-deregistered"({ check }, context) {
+      const { memory, node, mark } = context;
+      const key = `${node?.name} ${check}`;
+      // A check that goes with its service is part of that service's story.
+      if (mark.at - (memory.serviceRemovedAt.get(node?.name ?? "") ?? -Infinity) <= 2 * SECOND)
+        return void memory.entries.delete(key);
+      removed("check", check, context);
+    },
+  },
+
+  explain({ facts: { what, cycles, periodMs, allocation }, subjects: [id], nodes }) {
+    const every = periodMs ? ` every ${duration(periodMs)}` : " in turn";
+    const suspects = id!.startsWith("_nomad-")
+      ? `a second Nomad client on the same Consul agent, or an executor left over from ${allocation ? `allocation ${allocation}` : "an old allocation"}`
+      : "a registrator, a deploy script or a second orchestrator";
+    return {
+      summary: `The ${what} ${id} is synced and deregistered${every}${nodes.length > 0 ? ` on ${listOf(nodes)}` : ""} (${counted(cycles, "cycle")}), so two writers disagree on whether it should exist`,
+      remedy: `Find the second writer: ${suspects}. \`consul monitor -log-level=debug\` shows who calls. Removing the ${what} will not stick until that writer is stopped.`,
+    };
+  },
+
+  runbook: {
+    title: "A service is registered and removed in turn",
+    meaning:
+      "One caller keeps registering a service or check on an agent, and another keeps removing it. It flickers in and out of discovery.",
+    notToBeConfusedWith: "A deploy, or repeated syncs with no removal between them.",
+    confirm: [
+      "`quorumscope sql @flapping-services PATH` lists the cycles.",
+      "`consul monitor -log-level=debug` on that agent shows each call and where it comes from.",
+    ],
+    steps: [
+      "Stop the writer that should not be there: often a second Nomad client on the same agent, or a leftover executor.",
+      "Then deregister by ID on the agent that owns it: `consul services deregister -id=ID`.",
+    ],
+  },
+});

@@ -1,0 +1,124 @@
+import { getOrAdd } from "../collections.js";
+import type { Mark } from "../observation.js";
+import { extend, proofOf, repeats, SECOND, type Run } from "../state/run.js";
+import { counted, quoted, shellWord } from "../words.js";
+import { defineDetector, REPEATED, threshold } from "./detector.js";
+
+interface Facts {
+  allocation: string | null;
+  task: string | null;
+  restarts: number;
+  /** `restarts` is worked out from the back-off delay. */
+  atLeast: boolean;
+  exhausted: boolean;
+  lastExit: string | null;
+}
+
+interface Task {
+  restarts?: Run;
+  exit?: { detail: string; mark: Mark };
+  /** Nomad logs each restart twice, so the next one counts only after the task has run again. */
+  restarting?: number;
+}
+
+/** The kubelet's delay starts here and doubles with each restart. */
+const FIRST_BACK_OFF = 10 * SECOND;
+
+export const taskRestartLoop = defineDetector<Facts>()({
+  kind: "task-restart-loop",
+  severity: "warning",
+  ending: "repetition",
+  thresholds: { restarts: threshold(3, "restarts of one task or container"), withinSeconds: REPEATED.withinSeconds },
+  causes: {
+    "registration-missing": "workload",
+    "sync-failing": "node",
+    "storage-full": "node",
+    "data-corruption": "node",
+    "crash-loop": "node",
+    "lease-lost": "workload",
+  },
+  memory: () => new Map<string, Task>(),
+
+  on: {
+    task({ allocation, task: name, state, detail, delay }, { node, memory, mark, limits, ...context }) {
+      const key = `${allocation} ${name}`;
+      const task = getOrAdd(memory, key, (): Task => ({}));
+      if (state === "exited" && detail) task.exit = { detail, mark };
+      if (state === "started" || state === "exited") return void (task.restarting = undefined);
+      const isEcho =
+        state === "backing-off"
+          ? task.restarting === delay
+          : task.restarting !== undefined && mark.at - task.restarts!.last.at < 2 * SECOND;
+      if (state !== "exhausted" && !isEcho)
+        task.restarts = extend(task.restarts, mark, { apart: 0, forgetAfter: limits.withinSeconds });
+      if (state !== "exhausted") task.restarting = delay ?? 0;
+      const implied = state === "backing-off" ? Math.ceil(Math.log2((delay ?? 0) / FIRST_BACK_OFF)) + 1 : 0;
+      const exhausted = state === "exhausted" && !/attempts 0 /.test(detail ?? "");
+      if (
+        !exhausted &&
+        implied < limits.restarts &&
+        !(task.restarts && repeats(task.restarts, limits.restarts, limits.withinSeconds))
+      )
+        return;
+      const seen = task.restarts?.moments ?? 0;
+      const facts = {
+        allocation: allocation ?? null,
+        task: name ?? null,
+        restarts: Math.max(seen, implied),
+        atLeast: implied > seen,
+        exhausted,
+        lastExit: task.exit?.detail ?? null,
+      };
+      const evidence = [...(task.exit ? [task.exit.mark] : []), ...(task.restarts ? proofOf(task.restarts) : []), mark];
+      const subjects = [allocation, name].flatMap((part) => part ?? []);
+      context.raise(key, {
+        subjects,
+        nodes: node ? [node.name] : [],
+        since: task.restarts?.first ?? mark,
+        evidence,
+        facts,
+      });
+    },
+
+    "pod-listed"({ peer, status, restarts }, { cluster, memory, mark, limits, ...context }) {
+      const isLogged = [...memory.keys()].some((key) => key.startsWith(`${peer.name} `) && context.open(key));
+      if (
+        cluster.system !== "kubernetes" ||
+        !status.includes("CrashLoopBackOff") ||
+        restarts < limits.restarts ||
+        isLogged
+      )
+        return;
+      const facts = { allocation: peer.name, task: null, restarts, atLeast: false, exhausted: false, lastExit: null };
+      context.raise(peer.name, { subjects: [peer.name], nodes: [], since: mark, evidence: [mark], facts });
+    },
+  },
+
+  explain({ facts: { allocation, task, restarts, atLeast, exhausted, lastExit }, nodes: [node], system }) {
+    const [unit, part] = system === "nomad" ? ["allocation", "Task"] : ["pod", "Container"];
+    const who = task
+      ? `${part} ${task}${allocation ? ` of ${unit} ${allocation}` : ""}`
+      : `The ${unit} ${allocation ?? "in this paste"}`;
+    const times = restarts > 0 ? `restarted ${atLeast ? "at least " : ""}${counted(restarts, "time")}` : "";
+    const target = shellWord(allocation ?? "ALLOCATION");
+    return {
+      summary: `${who}${node ? ` on ${node}` : ""} ${[times, exhausted && "used up its restarts"].filter(Boolean).join(" and ")}${quoted(lastExit ?? undefined)}`,
+      remedy:
+        system === "nomad"
+          ? `Read why it exits: \`nomad alloc logs -stderr ${target}${task ? ` ${shellWord(task)}` : ""}\`.`
+          : `Read why it exits: \`kubectl logs --previous ${target}${task ? ` -c ${shellWord(task)}` : ""}\` and \`kubectl describe pod ${target}\`, in its namespace.`,
+    };
+  },
+
+  runbook: {
+    title: "A task or container keeps restarting",
+    meaning:
+      "A Nomad task or a Kubernetes container exits, or is killed, again and again. Nomad gives up when the restart policy is used up; the kubelet only waits longer.",
+    notToBeConfusedWith: "Back-off lines, which repeat without a restart, and jobs that finish.",
+    confirm: ["`nomad alloc status` or `kubectl describe pod` shows the exit codes, and any probe that killed it."],
+    steps: [
+      "Read the failed run's own output: `nomad alloc logs -stderr` or `kubectl logs --previous`.",
+      "If it stops cleanly each time, look for a liveness probe or a container runtime that ends it.",
+    ],
+  },
+});

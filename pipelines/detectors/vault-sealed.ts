@@ -1,0 +1,116 @@
+import type { Mark } from "../observation.js";
+import { accusationsOf } from "../state/reachability.js";
+import { extendIn, proofOf, type Run } from "../state/run.js";
+import { quoted } from "../words.js";
+import { defineDetector, threshold, type DetectorContext } from "./detector.js";
+
+interface Facts {
+  why: "sealed-itself" | "never-unsealed";
+  error: string | null;
+}
+
+interface Memory {
+  /** The start of each node that has not been unsealed since. */
+  started: Map<string, Mark>;
+  uninitialized: Set<string>;
+  failures: Map<string, Run>;
+}
+
+type Context = DetectorContext<Memory, Facts, { afterSeconds: number }>;
+
+/** A sealed Vault logs next to nothing, so its peers' failing calls also show that it still is. */
+function assess(name: string, { cluster, memory, limits, now, ...context }: Context): void {
+  const started = memory.started.get(name);
+  const node = cluster.nodes.get(name);
+  if (
+    !started ||
+    !node?.sealed ||
+    node.stop ||
+    memory.uninitialized.has(name) ||
+    now - started.at < limits.afterSeconds
+  )
+    return;
+  const failing = accusationsOf(cluster, name, now).map(({ outage }) => outage.last);
+  if (!node.watched && failing.length === 0) return;
+  context.raise(name, {
+    subjects: [name],
+    since: started,
+    evidence: [started, ...failing.slice(0, 1)],
+    facts: context.open(name) ?? { why: "never-unsealed", error: null },
+  });
+}
+
+export const vaultSealed = defineDetector<Facts>()({
+  kind: "vault-sealed",
+  severity: "warning",
+  ending: "state",
+  thresholds: { afterSeconds: threshold(120, "how long a node may stay sealed after it starts") },
+  causes: {
+    "crash-loop": "node",
+    "storage-full": "node",
+    "data-corruption": "node",
+    "lease-lost": "node",
+    "no-leader": "backend",
+  },
+  memory: (): Memory => ({ started: new Map(), uninitialized: new Set(), failures: new Map() }),
+
+  on: {
+    restart(_, { cluster, node, memory, mark, limits, ...context }) {
+      if (cluster.system !== "vault") return;
+      memory.started.set(node!.name, mark);
+      memory.uninitialized.delete(node!.name);
+      context.wakeAt(mark.at + limits.afterSeconds);
+    },
+
+    seal({ state, error }, { node, memory, mark, ...context }) {
+      if (!node || node.stop) return;
+      const { name } = node;
+      if (state === "uninitialized") {
+        memory.uninitialized.add(name);
+      } else if (state === "unsealed") {
+        for (const known of [memory.started, memory.uninitialized, memory.failures]) known.delete(name);
+        context.resolve(name);
+      } else if (state === "unseal-failed") {
+        const run = extendIn(memory.failures, name, mark);
+        if (run.moments >= 3)
+          context.raise(name, {
+            subjects: [name],
+            since: run.first,
+            evidence: proofOf(run),
+            facts: { why: "never-unsealed", error: error ?? null },
+          });
+      } else if (!memory.uninitialized.has(name) && !memory.started.has(name)) {
+        context.raise(name, {
+          subjects: [name],
+          since: mark,
+          evidence: [mark],
+          facts: { why: "sealed-itself", error: null },
+        });
+      }
+    },
+
+    "peer-failing": ({ peer }, context) => assess(peer, context),
+  },
+  wake: (_, context) => assess(context.node!.name, context),
+
+  explain: ({ facts: { why, error }, subjects: [node], lasting }) => ({
+    summary:
+      why === "sealed-itself"
+        ? `${node} was sealed without shutting down, so it serves nothing and does not vote`
+        : `${node} stayed sealed${lasting} after it started, so it serves nothing and does not vote${quoted(error ?? undefined)}`,
+    remedy: `Run \`vault operator unseal\` against ${node}. With auto-unseal, check its access to the key service.`,
+  }),
+
+  runbook: {
+    title: "A Vault node is sealed",
+    meaning:
+      "The process runs but cannot read its storage. It serves no requests, and with integrated storage it takes no part in raft.",
+    notToBeConfusedWith: "Sealing at shutdown, at initialisation or after removal from the cluster.",
+    confirm: ["`vault status` against that node shows `Sealed true`."],
+    steps: [
+      "Unseal it with `vault operator unseal`, once for each key share.",
+      "With auto-unseal, repair its credentials for the key service and restart it.",
+      "If it sealed itself, read the storage errors just before.",
+    ],
+  },
+});

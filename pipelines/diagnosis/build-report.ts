@@ -1,0 +1,54 @@
+import type { LineCounts } from "../../ingest/parsed.js";
+import type { Problem } from "../../ingest/sources/source.js";
+import type { Replay } from "../replay.js";
+import { findBlindSpots } from "./blind-spots.js";
+import { describeCluster } from "./clusters.js";
+import { diagnose } from "./incidents.js";
+import type { Report } from "./report.js";
+import { maskSecretsIn } from "./secrets.js";
+import { isoTime } from "./times.js";
+
+export interface ReportOptions {
+  problems?: Problem[];
+  /** Chains that had ended by then are left out. Earlier lines still feed the state. */
+  since?: number;
+}
+
+export function buildReport(run: Replay, { problems = [], since }: ReportOptions = {}): Report {
+  const { inputs, directory, engine, histories, observations, clocks } = run;
+  const total = (count: keyof LineCounts): number => inputs.reduce((sum, { source }) => sum + source.counts[count], 0);
+  const incidents = diagnose(engine, directory.clusters, run.settings, since);
+  const troubled = new Set(incidents.map(({ cluster }) => cluster));
+  // A list of pods beside Consul's logs does not make a Kubernetes cluster worth reporting.
+  const shown = directory.clusters.filter(
+    ({ name, system, voices }) =>
+      system !== "kubernetes" || troubled.has(name) || voices.some(({ kind }) => kind === "agent"),
+  );
+  const times = inputs.flatMap((input) =>
+    input.source.writers.flatMap(({ first, last }) =>
+      [first, last].flatMap((time) => clocks.get(input)!.toUtc(time) ?? []),
+    ),
+  );
+  for (const found of [observations[0], observations.findLast(({ mark }) => mark.dated)])
+    if (found?.mark.dated) times.push(found.mark.at);
+  times.sort((a, b) => a - b);
+  return maskSecretsIn({
+    version: 1,
+    input: {
+      files: inputs.length,
+      lines: total("lines"),
+      events: observations.reduce((count, { event }) => count + Number(event.type !== "log-ended"), 0),
+      unrecognized: total("unrecognized"),
+      unexplained: total("unexplained"),
+      duplicates: total("duplicates") + run.duplicates,
+      from: times.length > 0 ? isoTime(times[0]!) : null,
+      to: times.length > 0 ? isoTime(times.at(-1)!) : null,
+      warnings: problems.map(({ file, cause }) => `${file}: ${cause}`),
+    },
+    clusters: shown.map((cluster) =>
+      describeCluster(cluster, engine.clusters.get(cluster.name), histories.get(cluster.name)),
+    ),
+    incidents,
+    blindSpots: findBlindSpots(run),
+  });
+}

@@ -1,0 +1,133 @@
+// Links incidents by mechanism (each detector lists its possible causes), subject and time.
+import { hostOf, isLoopback } from "../../ingest/addresses.js";
+import type { System } from "../../ingest/events.js";
+import { groupBy, overlaps } from "../collections.js";
+import { workloadOf } from "../detectors/commands.js";
+import type { Relation } from "../detectors/detector.js";
+import { detectors, detectorsByKind } from "../detectors/index.js";
+import type { ClusterIdentity } from "../identity/directory.js";
+import type { IncidentState } from "../incident-book.js";
+import { MINUTE } from "../state/run.js";
+
+/** A cause is often noticed after its symptom, and a symptom can outlast its cause. */
+const NOTICED_LATE = 2 * MINUTE;
+const LINGERS = MINUTE;
+/** An incident that never ended is presumed to have gone on for this long after its last line. */
+const PRESUMED_OPEN = 10 * MINUTE;
+
+const RUNS_ON: Partial<Record<System, System>> = { kubernetes: "etcd", nomad: "consul", vault: "consul" };
+
+interface Located {
+  incident: IncidentState;
+  cluster: ClusterIdentity;
+  /** Every name and host of the machines that it is about. */
+  machines: Set<string>;
+  allocation: string | undefined;
+  window: { from: number; to: number } | undefined;
+}
+
+function locate(incident: IncidentState, cluster: ClusterIdentity): Located {
+  const nodes = cluster.nodes.filter(({ name }) => incident.nodes.includes(name));
+  const machines = new Set(
+    [...incident.nodes, ...nodes.flatMap(({ aliases }) => aliases.map(hostOf))].filter((name) => !isLoopback(name)),
+  );
+  const allocation =
+    (incident.facts as { allocation?: string | null }).allocation ??
+    incident.subjects.map(workloadOf).find(Boolean)?.allocation;
+  const { start, end, latest } = incident;
+  const stillOn = !end && detectorsByKind.get(incident.kind)!.ending === "state";
+  const window = start.dated
+    ? { from: start.at, to: (end ?? latest).at + (stillOn ? PRESUMED_OPEN : LINGERS) }
+    : undefined;
+  return { incident, cluster, machines, allocation, window };
+}
+
+/** A task's undated output happened where and when its allocation ran. */
+function borrowFromAllocation(all: Located[]): void {
+  for (const same of groupBy(
+    all.filter(({ allocation }) => allocation),
+    ({ allocation }) => allocation,
+  ).values()) {
+    const known = same.find(({ window, machines }) => window && machines.size > 0);
+    for (const located of known ? same : []) {
+      located.window ??= known!.window;
+      if (located.machines.size === 0) located.machines = known!.machines;
+    }
+  }
+}
+
+function areRelated(relation: Relation, cause: Located, effect: Located, all: ClusterIdentity[]): boolean {
+  const sameCluster = cause.cluster === effect.cluster;
+  if (cause.cluster.scope !== effect.cluster.scope) return false;
+  const sameMachine =
+    overlaps(cause.machines, effect.machines) && (sameCluster || cause.cluster.system !== effect.cluster.system);
+  if (relation === "cluster") return sameCluster;
+  if (relation === "node")
+    return sameMachine || (sameCluster && cause.machines.size === 0 && cause.incident.kind === "storage-full");
+  if (relation === "backend") {
+    if (sameCluster) return cause.incident.kind !== effect.incident.kind;
+    const candidates = all.filter(
+      ({ system, scope }) => system === cause.cluster.system && scope === cause.cluster.scope,
+    );
+    return RUNS_ON[effect.cluster.system] === cause.cluster.system && (candidates.length === 1 || sameMachine);
+  }
+  if (cause.incident.kind === "sync-failing") return sameMachine;
+  const mentions = (a: Located, b: Located): boolean =>
+    a.incident.subjects.some((outer) => b.incident.subjects.some((inner) => outer.includes(inner)));
+  return (
+    (cause.allocation !== undefined && cause.allocation === effect.allocation) ||
+    (!(cause.allocation && effect.allocation) && (mentions(cause, effect) || mentions(effect, cause)))
+  );
+}
+
+function areClose(cause: Located, effect: Located): boolean {
+  if (cause.window && effect.window)
+    return cause.window.from <= effect.window.from + NOTICED_LATE && effect.window.from <= cause.window.to;
+  // Without times, only a shared file or cluster says that two things belong to one outage.
+  return (
+    cause.incident.start.file === effect.incident.start.file ||
+    (cause.cluster === effect.cluster && cause.incident.kind !== "sync-failing")
+  );
+}
+
+const DEPTH = new Map(detectors.map(({ kind }, n) => [kind, n]));
+
+export function depthOf({ kind }: IncidentState): number {
+  return DEPTH.get(kind)!;
+}
+
+/** Each incident's direct causes. There are no cycles. */
+export function findCauses(
+  incidents: IncidentState[],
+  clusters: ClusterIdentity[],
+): Map<IncidentState, IncidentState[]> {
+  const byName = new Map(clusters.map((cluster) => [cluster.name, cluster]));
+  const all = incidents.map((incident) => locate(incident, byName.get(incident.cluster)!));
+  borrowFromAllocation(all);
+  const byKind = groupBy(all, ({ incident }) => incident.kind);
+  const causes = new Map(incidents.map((incident): [IncidentState, IncidentState[]] => [incident, []]));
+  function leadsTo(from: IncidentState, to: IncidentState, seen = new Set<IncidentState>()): boolean {
+    return from === to || causes.get(to)!.some((cause) => !seen.has(cause) && leadsTo(from, cause, seen.add(cause)));
+  }
+  for (const effect of all.toSorted((a, b) => depthOf(b.incident) - depthOf(a.incident))) {
+    for (const [kind, relation] of Object.entries(detectorsByKind.get(effect.incident.kind)!.causes)) {
+      for (const cause of byKind.get(kind) ?? []) {
+        if (
+          !areClose(cause, effect) ||
+          !areRelated(relation, cause, effect, clusters) ||
+          leadsTo(effect.incident, cause.incident)
+        )
+          continue;
+        causes.get(effect.incident)!.push(cause.incident);
+      }
+    }
+  }
+  for (const [effect, direct] of causes) {
+    if (direct.length < 50)
+      causes.set(
+        effect,
+        direct.filter((cause) => !direct.some((other) => other !== cause && leadsTo(cause, other))),
+      );
+  }
+  return causes;
+}

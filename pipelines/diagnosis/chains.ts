@@ -1,0 +1,82 @@
+import { compareText, getOrAdd } from "../collections.js";
+import type { Severity } from "../detectors/detector.js";
+import { detectorsByKind } from "../detectors/index.js";
+import type { IncidentState } from "../incident-book.js";
+import type { Settings } from "../settings.js";
+import { depthOf } from "./causes.js";
+
+export const SEVERITIES: Severity[] = ["info", "warning", "critical"];
+
+export interface Link {
+  incident: IncidentState;
+  causes: IncidentState[];
+  severity: Severity;
+}
+
+function byDepth(a: IncidentState, b: IncidentState): number {
+  return depthOf(a) - depthOf(b) || a.start.at - b.start.at || compareText(a.id, b.id);
+}
+
+function connected(start: IncidentState, neighbours: Map<IncidentState, IncidentState[]>): IncidentState[] {
+  const members = new Set([start]);
+  for (const member of members) for (const other of neighbours.get(member) ?? []) members.add(other);
+  return [...members];
+}
+
+/** Each incident comes after all its causes. */
+function rootFirst(members: IncidentState[], causes: Map<IncidentState, IncidentState[]>): IncidentState[] {
+  const ordered = new Set<IncidentState>();
+  const sorted = members.toSorted(byDepth);
+  function place(incident: IncidentState): void {
+    if (ordered.has(incident)) return;
+    for (const cause of causes.get(incident)!.toSorted(byDepth)) place(cause);
+    ordered.add(incident);
+  }
+  for (const incident of [...sorted.filter((each) => causes.get(each)!.length === 0), ...sorted]) place(incident);
+  return [...ordered];
+}
+
+function linksOf(ordered: IncidentState[], causes: Map<IncidentState, IncidentState[]>, { kinds }: Settings): Link[] {
+  const causesOfCritical = new Set<IncidentState>();
+  return ordered
+    .toReversed()
+    .map((incident) => {
+      const own = causesOfCritical.has(incident) ? "critical" : detectorsByKind.get(incident.kind)!.severity;
+      const severity = kinds?.[incident.kind]?.severity ?? own;
+      if (severity === "critical" || own === "critical")
+        for (const cause of causes.get(incident)!) causesOfCritical.add(cause);
+      return { incident, causes: causes.get(incident)!, severity };
+    })
+    .reverse();
+}
+
+/** Chains by severity, then those still open, then the latest. */
+export function buildChains(causes: Map<IncidentState, IncidentState[]>, settings: Settings): Link[][] {
+  const neighbours = new Map<IncidentState, IncidentState[]>();
+  for (const [effect, direct] of causes) {
+    for (const cause of direct) {
+      getOrAdd(neighbours, effect, () => []).push(cause);
+      getOrAdd(neighbours, cause, () => []).push(effect);
+    }
+  }
+  const placed = new Set<IncidentState>();
+  const chains: { links: Link[]; rank: number[] }[] = [];
+  for (const incident of causes.keys()) {
+    if (placed.has(incident)) continue;
+    const members = connected(incident, neighbours);
+    for (const member of members) placed.add(member);
+    const links = linksOf(rootFirst(members, causes), causes, settings);
+    const highest = (value: (link: Link) => number): number =>
+      links.reduce((most, link) => Math.max(most, value(link)), 0);
+    const rank = [
+      highest(({ severity }) => SEVERITIES.indexOf(severity)),
+      highest((link) => Number(!link.incident.end)),
+      highest(({ incident: { latest } }) => (latest.dated ? latest.at : 0)),
+    ];
+    chains.push({ links, rank });
+  }
+  const byRank = (a: number[], b: number[]): number => b.map((value, n) => value - a[n]!).find(Boolean) ?? 0;
+  return chains
+    .sort((a, b) => byRank(a.rank, b.rank) || byDepth(a.links[0]!.incident, b.links[0]!.incident))
+    .map(({ links }) => links);
+}

@@ -1,0 +1,43 @@
+import { compareText } from "../collections.js";
+import type { ClusterIdentity } from "../identity/directory.js";
+import type { History } from "../state/history.js";
+import { currentLeader, serversOf, type ClusterState } from "../state/model.js";
+import type { ClusterReport } from "./report.js";
+import { timeOf } from "./times.js";
+
+function servicesOf(state: ClusterState): ClusterReport["services"] {
+  const placed = [...state.nodes.values()].flatMap(({ name, services }) =>
+    [...services].map(([id, { registered }]) => ({ id, node: name, registered })),
+  );
+  const ids = new Set(placed.map(({ id }) => id));
+  const unplaced = [...state.services].flatMap(([id, { registered }]) =>
+    ids.has(id) ? [] : { id, node: null, registered },
+  );
+  return [...placed, ...unplaced].sort((a, b) => compareText(a.id, b.id) || compareText(a.node ?? "", b.node ?? ""));
+}
+
+/** A cluster as it stood at the end. */
+export function describeCluster(
+  { name, system, nodes }: ClusterIdentity,
+  state: ClusterState | undefined,
+  history: History | undefined,
+): ClusterReport {
+  const leader = state && currentLeader(state);
+  const terms = state ? serversOf(state).flatMap(({ term }) => term ?? []) : [];
+  return {
+    name,
+    system,
+    nodes: nodes.map((node) => ({ name: node.name, aliases: node.aliases })),
+    // A cut-off candidate's term runs ahead of the cluster's.
+    term: leader ? (leader.term ?? null) : terms.length > 0 ? Math.max(...terms) : null,
+    leader: leader?.node ?? null,
+    voters: state?.configuration?.voters ?? null,
+    leaders: (history?.reigns ?? []).map(({ term, node, from, until }) => ({
+      term: term ?? null,
+      node,
+      from: timeOf(from),
+      until: timeOf(until),
+    })),
+    services: state ? servicesOf(state) : [],
+  };
+}

@@ -1,0 +1,150 @@
+import { getOrAdd } from "./collections.js";
+import type { Detector } from "./detectors/detector.js";
+import { detectors } from "./detectors/index.js";
+import { findIncident, resolve, type IncidentState } from "./incident-book.js";
+import type { Mark, Observation } from "./observation.js";
+import type { Settings } from "./settings.js";
+import { configurations } from "./state/configurations.js";
+import { elections } from "./state/elections.js";
+import type { HistoryRecord } from "./state/history.js";
+import { newCluster, nodeOf, type ClusterState } from "./state/model.js";
+import { processes } from "./state/processes.js";
+import { reachability } from "./state/reachability.js";
+import { registrations } from "./state/registrations.js";
+import { SECOND } from "./state/run.js";
+import type { Handlers, Happening, Tracker } from "./state/tracker.js";
+import { QUIET_TIMER, Step, type ActiveDetector, type EngineState } from "./step.js";
+import { takeDueTimer, type Timer } from "./timers.js";
+
+const trackers: Tracker[] = [processes, reachability, elections, configurations, registrations];
+
+const CHECKPOINT_VERSION = 1;
+
+function activate(detector: Detector, settings: Settings): ActiveDetector {
+  const given = settings.kinds?.[detector.kind]?.thresholds;
+  const limits = Object.entries(detector.thresholds).map(([name, { value }]) => [
+    name,
+    (given?.[name] ?? value) * (name.endsWith("Seconds") ? SECOND : 1),
+  ]);
+  return { detector, limits: Object.fromEntries(limits) as Record<string, number> };
+}
+
+function call<Context>(handlers: Handlers<Context>, happening: Happening, context: Context): void {
+  (handlers[happening.type] as ((happening: Happening, context: Context) => void) | undefined)?.(happening, context);
+}
+
+/** A pure state machine in event time: it has no clock and does no I/O. */
+export class Engine {
+  private state: EngineState = {
+    version: CHECKPOINT_VERSION,
+    clock: 0,
+    clusters: new Map(),
+    latest: new Map(),
+    memories: new Map(),
+    book: { incidents: [], byKey: new Map(), ids: new Set() },
+    timers: { queue: [], current: new Map() },
+  };
+  private readonly current: Step;
+  private readonly active: ActiveDetector[];
+  private readonly subscribers = new Map<string, ActiveDetector[]>();
+
+  constructor(settings: Settings = {}, onRecord: (cluster: string, record: HistoryRecord) => void = () => undefined) {
+    this.current = new Step(onRecord);
+    this.active = detectors
+      .filter(({ kind }) => settings.kinds?.[kind]?.enabled !== false)
+      .map((detector) => activate(detector, settings));
+    for (const active of this.active) {
+      for (const type of Object.keys(active.detector.on)) getOrAdd(this.subscribers, type, () => []).push(active);
+    }
+  }
+
+  get clusters(): ReadonlyMap<string, ClusterState> {
+    return this.state.clusters;
+  }
+
+  get incidents(): readonly IncidentState[] {
+    return this.state.book.incidents;
+  }
+
+  /** A late or undated observation counts as evidence, but never moves the clock. */
+  feed({ cluster: name, system, node, event, mark }: Observation): void {
+    if (mark.dated) this.tick(mark.at);
+    const cluster = getOrAdd(this.state.clusters, name, () => newCluster(name, system));
+    if (mark.dated || !this.state.latest.has(name) || !this.state.latest.get(name)!.dated)
+      this.state.latest.set(name, mark);
+    const step = this.step(cluster, node, mark, mark.at);
+    for (const tracker of trackers) tracker.before?.(event, step);
+    for (const tracker of trackers) {
+      step.owner = tracker.name;
+      call(tracker.on, event, step);
+    }
+    for (const tracker of trackers) tracker.after?.(event, step);
+    this.notify(event, step);
+    this.notifySignals(step);
+  }
+
+  /** Lets time pass. */
+  tick(time: number): void {
+    for (let timer; (timer = takeDueTimer(this.state.timers, time));) this.wake(timer);
+    if (time > this.state.clock) this.state.clock = time;
+  }
+
+  /** No more input will come. */
+  finish(): void {
+    for (const [name, cluster] of this.state.clusters) {
+      const mark = this.state.latest.get(name)!;
+      const step = this.step(cluster, null, mark, mark.at);
+      for (const active of this.active) active.detector.finish?.(step.for(active));
+    }
+  }
+
+  save(): string {
+    return JSON.stringify(this.state, (_, value: unknown) =>
+      value instanceof Map ? { $map: [...value] } : value instanceof Set ? { $set: [...value] } : value,
+    );
+  }
+
+  /** Returns false, and changes nothing, if another version of the engine saved it. */
+  restore(checkpoint: string): boolean {
+    const state = JSON.parse(checkpoint, (_, value: { $map?: [unknown, unknown][]; $set?: unknown[] } | null) =>
+      value?.$map ? new Map(value.$map) : value?.$set ? new Set(value.$set) : value,
+    ) as EngineState;
+    if (state.version === CHECKPOINT_VERSION) this.state = state;
+    return this.state === state;
+  }
+
+  /** One object serves every step, which spares an allocation for each event. */
+  private step(cluster: ClusterState, node: string | null, mark: Mark, now: number): Step {
+    return this.current.at(this.state, cluster, node === null ? undefined : nodeOf(cluster, node), mark, now);
+  }
+
+  private notify(happening: Happening, step: Step): void {
+    for (const active of this.subscribers.get(happening.type) ?? [])
+      call(active.detector.on, happening, step.for(active));
+  }
+
+  private notifySignals(step: Step): void {
+    for (const signal of step.signals) this.notify(signal, step);
+  }
+
+  private wake({ at, owner, cluster: name, node, key, mark }: Timer): void {
+    const cluster = this.state.clusters.get(name)!;
+    if (owner === QUIET_TIMER) return this.endIfQuiet(cluster, key);
+    const step = this.step(cluster, node, mark, at);
+    step.owner = owner;
+    trackers.find((tracker) => tracker.name === owner)?.wake?.(key, step);
+    const active = this.active.find(({ detector }) => detector.kind === owner);
+    active?.detector.wake?.(key, step.for(active));
+    this.notifySignals(step);
+  }
+
+  /** Silence means recovery only while the logs that would show the problem go on. */
+  private endIfQuiet(cluster: ClusterState, key: string): void {
+    const incident = findIncident(this.state.book, key)!;
+    const witnesses = incident.nodes
+      .flatMap((name) => cluster.nodes.get(name) ?? [])
+      .filter((node) => node.heard !== undefined);
+    if ((witnesses.length > 0 ? witnesses : [...cluster.nodes.values()]).some((node) => node.watched))
+      resolve(this.state.book, key, incident.latest);
+  }
+}

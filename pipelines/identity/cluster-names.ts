@@ -1,0 +1,56 @@
+import { groupBy } from "../collections.js";
+import { commonFolder } from "./labels.js";
+import type { Voice } from "./voices.js";
+
+export interface Unnamed {
+  voices: Voice[];
+  nodeNames: string[];
+}
+
+function sharedStart(names: string[]): string {
+  let start = names[0] ?? "";
+  for (const name of names) while (!name.startsWith(start)) start = start.slice(0, -1);
+  return start.replace(/[-_.\d]+$/, "");
+}
+
+/** Names to try, the plainest first. */
+function candidates({ voices, nodeNames }: Unnamed, root: string, alone: boolean): (string | undefined)[] {
+  const { system, input } = voices[0]!;
+  const { cluster, scope } = input.override;
+  const files = voices.map((voice) => voice.input.source.file);
+  const folder = commonFolder(files).slice(root.length, -1) || undefined;
+  const datacenter = voices.find((voice) => voice.datacenter)?.datacenter;
+  const id = voices.flatMap((voice) => [...voice.clusterIds])[0];
+  const prefixed = (name: string | undefined): string | undefined => (name ? `${system}-${name}` : undefined);
+  if (cluster) return [cluster, `${cluster}/${system}`];
+  const run = voices.every((voice) => voice.kind === "client") ? folder : undefined;
+  const learned = [
+    run ?? datacenter ?? system,
+    folder,
+    folder && `${folder}/${system}`,
+    prefixed(sharedStart(nodeNames)),
+    prefixed(id),
+    files[0]!.slice(root.length),
+  ];
+  return scope ? (alone ? [scope] : learned.map((name) => name && `${scope}/${name}`)) : learned;
+}
+
+/** Gives each cluster the plainest name that no other could have. */
+export function nameClusters(clusters: Unnamed[], root: string): string[] {
+  const scopes = groupBy(clusters, ({ voices }) => voices[0]!.input.override.scope);
+  const options = clusters.map((cluster) =>
+    candidates(cluster, root, scopes.get(cluster.voices[0]!.input.override.scope)!.length === 1),
+  );
+  const wanted = groupBy(
+    options.flatMap((names) => [...new Set(names)]),
+    (name) => name,
+  );
+  const taken = new Set<string>();
+  return options.map((names) => {
+    const base = names.find((name) => name && wanted.get(name)!.length === 1) ?? names[0]!;
+    let name = base;
+    for (let n = 2; taken.has(name); n++) name = `${base}-${n}`;
+    taken.add(name);
+    return name;
+  });
+}

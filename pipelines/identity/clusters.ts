@@ -1,0 +1,146 @@
+// Sorts voices into clusters. Shared identifiers join them, and only positive evidence keeps them apart:
+// a cluster wrongly split in two would look like a minority without a leader.
+import { addAll, disagree, getOrAdd, groupBy, overlaps, unique } from "../collections.js";
+import { commonFolder, folderOf, spellings } from "./labels.js";
+import { addressKey, type Voice } from "./voices.js";
+
+const TRAITS = [
+  "clusterIds",
+  "datacenters",
+  "names",
+  "ownHosts",
+  "raftIds",
+  "raftHosts",
+  "rosterIds",
+  "buildLogs",
+] as const;
+
+type Group = Record<(typeof TRAITS)[number], Set<string>> & { voices: Voice[]; roster: boolean; into?: Group };
+
+function present(values: (string | undefined | false)[]): Set<string> {
+  return new Set(values.filter((value) => typeof value === "string"));
+}
+
+function groupOf(voice: Voice): Group {
+  const { claims, input } = voice;
+  const host = (address: string | undefined): string | undefined => address && addressKey(address);
+  const raftIds = present(claims.map((claim) => claim.raft && claim.id));
+  return {
+    voices: [voice],
+    roster: voice.roster,
+    clusterIds: new Set(voice.clusterIds),
+    datacenters: present([voice.datacenter]),
+    names: present([
+      ...claims.map(({ name }) => name),
+      ...(voice.label && !voice.label.generic ? spellings(voice.label.text) : []),
+    ]),
+    ownHosts: present(claims.map((claim) => claim.self && host(claim.address))),
+    raftIds,
+    raftHosts: present(claims.map((claim) => claim.raft && host(claim.address))),
+    rosterIds: new Set(voice.roster ? raftIds : []),
+    buildLogs: present([
+      input.source.buildLog || /(?:^|\/)build-log/.test(input.source.file) ? input.source.file : undefined,
+    ]),
+  };
+}
+
+function rootOf(group: Group): Group {
+  while (group.into) group = group.into;
+  return group;
+}
+
+function merge(a: Group, b: Group): void {
+  if (a === b) return;
+  for (const trait of TRAITS) addAll(a[trait], b[trait]);
+  a.voices.push(...b.voices);
+  a.roster ||= b.roster;
+  b.into = a;
+}
+
+/** They are different clusters even if they share a host. */
+function contradict(a: Group, b: Group): boolean {
+  const reuseAddresses = disagree(a.rosterIds, b.rosterIds) && overlaps(a.ownHosts, b.ownHosts);
+  return (
+    reuseAddresses ||
+    disagree(a.clusterIds, b.clusterIds) ||
+    disagree(a.datacenters, b.datacenters) ||
+    disagree(a.buildLogs, b.buildLogs)
+  );
+}
+
+const isClientOnly = (group: Group): boolean => group.voices.every((voice) => voice.kind === "client");
+const foldersOf = (group: Group): Set<string> => new Set(group.voices.map(({ input }) => folderOf(input.source.file)));
+const isControlPlane = (group: Group): boolean =>
+  group.voices.some(
+    ({ input }) => !input.source.buildLog && input.source.writers.some(({ system }) => system === "kubernetes"),
+  );
+
+/** For groups that share no identifier: each shows enough of its cluster for that to mean something. */
+function areDistinct(a: Group, b: Group): boolean {
+  if (contradict(a, b) || (a.roster && b.roster)) return true;
+  if (isClientOnly(a) && isClientOnly(b))
+    return !(isControlPlane(a) && isControlPlane(b)) && disagree(foldersOf(a), foldersOf(b));
+  return (a.raftIds.size > 1 && b.raftIds.size > 1) || (a.raftHosts.size > 1 && b.raftHosts.size > 1);
+}
+
+function joinBy(
+  groups: Group[],
+  tokensOf: (voice: Voice) => (string | undefined)[],
+  allowed: (a: Group, b: Group) => boolean,
+): void {
+  const holders = new Map<string, Group[]>();
+  for (const group of groups) {
+    for (const token of present(tokensOf(group.voices[0]!))) {
+      const others = getOrAdd(holders, token, () => []);
+      const match = others.map(rootOf).find((other) => other === rootOf(group) || allowed(other, rootOf(group)));
+      if (match) merge(match, rootOf(group));
+      else others.push(group);
+    }
+  }
+}
+
+function closeness(a: Group, b: Group): number {
+  const sharedPath = commonFolder([a.voices[0]!.input.source.file, b.voices[0]!.input.source.file]).length;
+  return (overlaps(a.names, b.names) ? 10_000 : 0) + sharedPath;
+}
+
+function sortOneSystem(voices: Voice[]): Voice[][] {
+  const groups = voices.map(groupOf);
+  const rivals = new Set(voices.flatMap((voice) => [...voice.rivals]));
+  const fileNumbers = new Map(unique(voices.map(({ input }) => input)).map((input, n) => [input, n]));
+  joinBy(
+    groups,
+    ({ input, writer, claims, clusterIds, rivals: own }) => [
+      ...[writer.index, writer.follows ?? writer.index].map((index) => `writer ${fileNumbers.get(input)} ${index}`),
+      ...claims.map(({ id }) => id),
+      ...claims.map(({ name, self }) => (self && name && rivals.has(name) ? name : undefined)),
+      ...clusterIds,
+      ...own,
+    ],
+    (a, b) => !disagree(a.datacenters, b.datacenters),
+  );
+  joinBy(
+    groups,
+    ({ claims }) => claims.map(({ address }) => address && addressKey(address)),
+    // Two etcd clusters often share their machines, and its members always know each other by ID.
+    (a, b) => !contradict(a, b) && !(voices[0]!.system === "etcd" && a.raftIds.size > 1 && b.raftIds.size > 1),
+  );
+  const weight = (group: Group): number =>
+    (group.roster ? 1e6 : 0) + (isClientOnly(group) ? 0 : 1e3) + group.raftIds.size + group.raftHosts.size;
+  const settled: Group[] = [];
+  for (const group of unique(groups.map(rootOf)).sort((a, b) => weight(b) - weight(a))) {
+    const [nearest] = settled
+      .filter((other) => !areDistinct(other, group))
+      .sort((a, b) => closeness(b, group) - closeness(a, group));
+    if (nearest) merge(nearest, group);
+    else settled.push(group);
+  }
+  return settled.map((group) => group.voices);
+}
+
+export function sortIntoClusters(voices: Voice[]): Voice[][] {
+  const declared = groupBy(voices, ({ system, input }) =>
+    JSON.stringify([system, input.override.scope, input.override.cluster]),
+  );
+  return [...declared.values()].flatMap((same) => (same[0]!.input.override.cluster ? [same] : sortOneSystem(same)));
+}

@@ -1,0 +1,97 @@
+import type { LogEvent, Ref, System } from "../../ingest/events.js";
+import type { Input } from "../../ingest/input.js";
+import type { SettledClock } from "../../ingest/time/settle.js";
+import { compareText } from "../collections.js";
+import type { NamedEvent, NamedRef } from "../observation.js";
+import { nameClusters } from "./cluster-names.js";
+import { sortIntoClusters } from "./clusters.js";
+import { GossipNames } from "./gossip-names.js";
+import { commonFolder } from "./labels.js";
+import { NodeDirectory, type NodeIdentity } from "./nodes.js";
+import { collectClaims, findVoices, type Voice } from "./voices.js";
+
+export interface ClusterIdentity {
+  name: string;
+  system: System;
+  scope: string;
+  voices: Voice[];
+  nodes: NodeIdentity[];
+}
+
+export interface Placement {
+  cluster: ClusterIdentity;
+  node: string | null;
+  event: NamedEvent;
+}
+
+/**
+ * Who is who. Identity is often revealed late, so it is learned from all sources before the engine sees any event,
+ * and the result does not depend on their order.
+ */
+export class Directory {
+  readonly clusters: ClusterIdentity[];
+  private readonly names = new GossipNames();
+  private readonly homes = new Map<Voice, { cluster: ClusterIdentity; nodes: NodeDirectory }>();
+
+  constructor(inputs: Input[], clocks: Map<Input, SettledClock>) {
+    const root = commonFolder(inputs.map(({ source }) => source.file));
+    const voices = inputs.flatMap((input) => {
+      const found = findVoices(input, root);
+      const systems = new Map(found.map((voice) => [voice.writer.index, voice.system]));
+      this.names.learn(input, (writer) => systems.get(writer));
+      return found;
+    });
+    for (const voice of voices) collectClaims(voice, clocks.get(voice.input)!, this.names);
+    const pods = voices.flatMap(({ kind, events }) =>
+      (kind === "paste" ? events : []).flatMap(({ event }) => (event.type === "pod-listed" ? event.peer : [])),
+    );
+    const found = sortIntoClusters(voices).map((members) => {
+      const nodes = new NodeDirectory(members, pods);
+      return { voices: members, nodes, nodeNames: nodes.nodes.map(({ name }) => name) };
+    });
+    const names = nameClusters(found, root);
+    this.clusters = found.map(({ voices: members, nodes }, n) => {
+      const { system, input } = members[0]!;
+      const sorted = nodes.nodes.toSorted((a, b) => compareText(a.name, b.name));
+      const cluster = {
+        name: names[n]!,
+        system,
+        scope: input.override.scope ?? "default",
+        voices: members,
+        nodes: sorted,
+      };
+      for (const voice of members) this.homes.set(voice, { cluster, nodes });
+      return cluster;
+    });
+    this.clusters.sort((a, b) => compareText(a.name, b.name));
+  }
+
+  nodeOf(voice: Voice): string | null {
+    return this.homes.get(voice)!.nodes.nameOfVoice(voice) ?? null;
+  }
+
+  /** Undefined if the event is about somebody outside the cluster. */
+  place(voice: Voice, event: LogEvent, time: number): Placement | undefined {
+    const { cluster, nodes } = this.homes.get(voice)!;
+    if (event.type === "pod-listed")
+      return { cluster: this.clusterOfPod(event.peer.name!) ?? cluster, node: null, event: event as NamedEvent };
+    const node = nodes.nameOfVoice(voice) ?? null;
+    const find = (ref: Ref): string | undefined =>
+      nodes.nameOf(ref.name ? { ...ref, name: this.names.plain(ref.name, voice.system, voice.input) } : ref, time);
+    const named = (ref: Ref): NamedRef => ({
+      ...ref,
+      name: find(ref) ?? ref.name ?? ref.address ?? ref.id ?? "unknown",
+    });
+    if ("members" in event)
+      return { cluster, node, event: { ...event, members: event.members.map(named) } as NamedEvent };
+    if (!("peer" in event) || !event.peer) return { cluster, node, event: event as NamedEvent };
+    if (event.type === "auth-refused" && event.membersOnly && (find(event.peer) ?? node) === node) return undefined;
+    const pool =
+      event.type === "member-status" ? { pool: this.names.isWan(event, voice.system) ? "wan" : "lan" } : undefined;
+    return { cluster, node, event: { ...event, ...pool, peer: named(event.peer) } as NamedEvent };
+  }
+
+  private clusterOfPod(pod: string): ClusterIdentity | undefined {
+    return this.clusters.find(({ system, nodes }) => system !== "kubernetes" && nodes.some(({ name }) => name === pod));
+  }
+}

@@ -1,0 +1,76 @@
+// Paths and hostnames suggest what a node is called. They only fill in for what its lines do not say.
+import { isIp } from "../../ingest/addresses.js";
+import type { System } from "../../ingest/events.js";
+
+const ENDINGS =
+  /(?:[.-](?:gz|zst|zstd|tgz|tar|zip|log|txt|json|jsonl|ndjson|out|err|old|bak)|\.\d{1,3}|[._-]\d{8,}(?:-\d{6})?|[._-]\d{4}-\d\d-\d\d[\dT:._-]*)$/;
+const GENERIC =
+  /^(?:consul|nomad|vault|etcd|kubelet|k3s|rke2|agent|server|client|monitor|logs?|var|pods|containers|syslog|messages|daemon|journal|journalctl.*|current|previous.*|output|stdin|std(?:out|err)|debug|system|members|.*\.std(?:out|err)|[0-9a-f]{8,}|\d+|\.{0,2})$/;
+const POD_FOLDER = /^([a-z0-9-]+)_([a-z0-9.-]+)_[0-9a-f-]{32,}$/;
+const CONTAINER_LINK = /^([a-z0-9.-]+)_([a-z0-9-]+)_[a-z0-9-]+-[0-9a-f]{64}$/;
+const STATIC_POD = /^(?:etcd(?:-member)?|kubelet)-(?=.*[a-z])/;
+
+function stem(name: string): string {
+  while (!isIp(name) && ENDINGS.test(name)) name = name.replace(ENDINGS, "");
+  return name;
+}
+
+export interface Label {
+  text: string;
+  /** It says what the file is, not whose. */
+  generic: boolean;
+}
+
+/** A static pod is named after its machine. */
+function podLabel(namespace: string, pod: string): string {
+  return /^(?:kube-system|openshift-etcd)$/.test(namespace) ? pod.replace(STATIC_POD, "") : pod;
+}
+
+/** `root` is the folder that all inputs share, whose name tells no node from another. */
+export function labelOfPath(file: string, root: string): Label {
+  const parts = file.split("/");
+  const name = stem(parts.at(-1)!);
+  const link = CONTAINER_LINK.exec(name);
+  if (link) return { text: podLabel(link[2]!, link[1]!), generic: false };
+  for (const [n, part] of parts.entries()) {
+    const pod = POD_FOLDER.exec(part);
+    if (pod) return { text: podLabel(pod[1]!, pod[2]!), generic: false };
+    if (part === "namespaces" && parts[n + 2] === "pods" && parts[n + 4])
+      return { text: podLabel(parts[n + 1]!, parts[n + 3]!), generic: false };
+  }
+  if (!GENERIC.test(name)) return { text: name.replace(/^kubelet-/, ""), generic: false };
+  const folders = file.slice(root.length).split("/").slice(0, -1).map(stem);
+  const folder = folders.findLast((each) => !GENERIC.test(each));
+  return folder
+    ? { text: folder, generic: false }
+    : { text: [...folders, name].filter(Boolean).join("/"), generic: true };
+}
+
+/** Other spellings under which the lines might know a node with this label. */
+export function spellings(label: string): string[] {
+  const short = isIp(label) ? label : label.split(".")[0]!;
+  const bare = label.replace(
+    /^(?:consul|nomad|vault|etcd(?:-member)?)[-_.]|[-_.](?:consul|nomad|vault|etcd|info|members|agent|previous|old)$/,
+    "",
+  );
+  const ip = /^ip-(\d+)-(\d+)-(\d+)-(\d+)\b/.exec(bare)?.slice(1).join(".");
+  return [...new Set([label, bare, short, ip ?? label])];
+}
+
+export function systemOfPath(file: string): System | undefined {
+  const found = file
+    .toLowerCase()
+    .match(/consul|nomad|vault|etcd|kube/g)
+    ?.at(-1);
+  return found === "kube" ? "kubernetes" : (found as System | undefined);
+}
+
+export function folderOf(file: string): string {
+  return file.slice(0, file.lastIndexOf("/") + 1);
+}
+
+export function commonFolder(files: string[]): string {
+  let common = folderOf(files[0] ?? "");
+  for (const file of files) while (!file.startsWith(common)) common = folderOf(common.slice(0, -1));
+  return common;
+}

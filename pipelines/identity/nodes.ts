@@ -1,0 +1,238 @@
+// Works out which IDs, names, addresses and files are the same node, from the surest evidence to the weakest.
+import { hostOf, isIp } from "../../ingest/addresses.js";
+import type { Ref } from "../../ingest/events.js";
+import { getOrAdd, groupBy, unique } from "../collections.js";
+import { Entity } from "./entity.js";
+import { spellings } from "./labels.js";
+import { addressKey, type Claim, type Voice } from "./voices.js";
+
+export interface NodeIdentity {
+  name: string;
+  ids: string[];
+  addresses: string[];
+  aliases: string[];
+  voices: Voice[];
+}
+
+interface Binding {
+  time: number;
+  live: boolean;
+  entity: Entity;
+}
+
+const OPAQUE_ID = /^[0-9a-f-]{8,}$/;
+
+export class NodeDirectory {
+  readonly nodes: NodeIdentity[] = [];
+  private readonly byName = new Map<string, Entity>();
+  private readonly byId = new Map<string, Entity>();
+  private readonly byVoice = new Map<Voice, Entity>();
+  private readonly byAddress = new Map<string, Binding[]>();
+  private readonly finalNames = new Map<Entity, string>();
+
+  constructor(voices: Voice[], pods: Ref[]) {
+    const agents = voices.filter((voice) => voice.kind === "agent");
+    this.joinOwnClaims(agents);
+    const claims = voices.flatMap((voice) =>
+      voice.claims.map((claim): [Claim, Entity | undefined] => [claim, this.subjectOf(claim, voice)]),
+    );
+    this.joinShortIds();
+    this.joinByAddress(claims);
+    this.joinByLabel(agents, pods);
+    this.joinByService(voices);
+    this.joinByElimination(agents);
+    this.assignNames();
+  }
+
+  nameOfVoice(voice: Voice): string | undefined {
+    const entity = this.byVoice.get(voice);
+    return entity && this.finalNames.get(entity.root);
+  }
+
+  /** Addresses get reused, so one means whoever was last seen there by `time`. */
+  nameOf({ id, name, address }: Ref, time: number): string | undefined {
+    let entity = name !== undefined ? this.byName.get(name) : id !== undefined ? this.byId.get(id) : undefined;
+    if (!entity && address) {
+      const bindings = this.byAddress.get(addressKey(address) ?? "") ?? [];
+      entity = (bindings.findLast((binding) => binding.live && binding.time <= time) ?? bindings[0])?.entity;
+    }
+    return entity && this.finalNames.get(entity.root);
+  }
+
+  private known(map: Map<string, Entity>, trait: "names" | "ids", value: string): Entity {
+    return getOrAdd(map, value, () => {
+      const entity = new Entity();
+      entity[trait].add(value);
+      return entity;
+    });
+  }
+
+  private joinOwnClaims(agents: Voice[]): void {
+    for (const voice of agents) {
+      const entity = new Entity();
+      entity.voices.push(voice);
+      this.byVoice.set(voice, entity);
+      for (const { self, name, id } of voice.claims) {
+        if (self && name) this.known(this.byName, "names", name).join(entity, true);
+        if (self && id) entity.join(this.known(this.byId, "ids", id), true);
+      }
+    }
+    for (const same of groupBy(agents, (voice) => voice.input).values()) {
+      const byIndex = new Map(same.map((voice) => [voice.writer.index, this.byVoice.get(voice)!]));
+      for (const { writer } of same) byIndex.get(writer.follows ?? -1)?.join(byIndex.get(writer.index)!);
+    }
+    for (const [node, same] of groupBy(agents, (voice) => voice.input.override.node)) {
+      for (const voice of node ? same : []) this.byVoice.get(same[0]!)!.join(this.byVoice.get(voice)!, true);
+    }
+  }
+
+  private subjectOf({ id, name, self, raft }: Claim, voice: Voice): Entity | undefined {
+    const named = name ? this.known(this.byName, "names", name) : undefined;
+    const identified = id ? this.known(this.byId, "ids", id) : undefined;
+    if (named && identified) named.join(identified, true);
+    const entity = (self ? this.byVoice.get(voice) : undefined) ?? named ?? identified;
+    if (entity && raft) entity.root.raft = true;
+    return entity;
+  }
+
+  /** Nomad's tables print only the first eight characters of an ID. */
+  private joinShortIds(): void {
+    for (const [id, entity] of this.byId) if (id.length === 36) this.byId.get(id.slice(0, 8))?.join(entity, true);
+  }
+
+  private joinByAddress(claims: [Claim, Entity | undefined][]): void {
+    const located = claims
+      .filter(([{ address }]) => address && addressKey(address))
+      .sort(([a], [b]) => a.time - b.time || 0);
+    for (const [key, same] of groupBy(located, ([{ address }]) => addressKey(address!)!)) {
+      const bindings: Binding[] = [];
+      for (const [{ time, live }, entity] of same) {
+        if (!entity) continue;
+        const joined = bindings.findLast((earlier) => earlier.entity.join(entity));
+        if (joined !== bindings.at(-1) || !joined || (live && !joined.live)) bindings.push({ time, live, entity });
+      }
+      if (bindings.length === 0) bindings.push({ time: 0, live: false, entity: new Entity() });
+      this.byAddress.set(key, bindings);
+      for (const [{ address, raft }, entity] of same) {
+        const { root } = entity ?? bindings[0]!.entity;
+        root.addresses.add(/:[3-6]\d{4}$/.test(address!) ? hostOf(address!) : address!);
+        root.raft ||= raft;
+      }
+    }
+  }
+
+  private joinByLabel(agents: Voice[], pods: Ref[]): void {
+    const byLabel = new Map<string, Entity>();
+    for (const [key, bindings] of this.byAddress) {
+      const { entity } = bindings.at(-1)!;
+      byLabel.set(key, entity);
+      // A hostname's first part is usually the node's name.
+      const label =
+        isIp(hostOf(key)) || key.startsWith("localhost")
+          ? pods.find((pod) => pod.address === key)?.name
+          : key.split(".")[0];
+      if (!label || (byLabel.get(label) ?? this.byName.get(label) ?? this.byId.get(label))?.join(entity) === false)
+        continue;
+      byLabel.set(label, entity);
+      entity.root.labels.add(label);
+    }
+    const find = (text: string): Entity | undefined =>
+      this.byName.get(text) ?? this.byId.get(text) ?? byLabel.get(text);
+    const shortNames = groupBy(this.byName.keys(), (name) => name.split(".")[0]!);
+    const isPaste = (voice: Voice): number => Number(voice.writer.lines === 0);
+    for (const voice of agents.toSorted((a, b) => isPaste(a) - isPaste(b))) {
+      const entity = this.byVoice.get(voice)!;
+      const { label } = voice;
+      if (!label) continue;
+      const sameShortName = shortNames.get(label.text)?.length === 1 ? shortNames.get(label.text)! : [];
+      const matches = [...spellings(label.text), ...sameShortName].map(find);
+      if (isPaste(voice))
+        matches.push(
+          ...agents
+            .filter((other) => !isPaste(other) && sameFolderLabel(other, voice))
+            .map((other) => this.byVoice.get(other)),
+        );
+      const joined = matches.some((match) => match?.join(entity));
+      // Command output that names no known node is an anonymous witness, not one more node.
+      if (!joined && isPaste(voice) && entity.root === entity && entity.addresses.size === 0)
+        this.byVoice.delete(voice);
+      else if (!byLabel.has(label.text)) byLabel.set(label.text, entity);
+    }
+  }
+
+  /** The catalog says on which node a service is, and only that node's agent syncs it. */
+  private joinByService(voices: Voice[]): void {
+    const homes = new Map<string, Set<string>>();
+    for (const { event } of voices.flatMap((voice) => (voice.kind === "paste" ? voice.events : []))) {
+      if (event.type === "service-listed" && event.peer?.name)
+        getOrAdd(homes, event.service, () => new Set()).add(event.peer.name);
+    }
+    for (const [voice, entity] of homes.size > 0 ? this.byVoice : []) {
+      const found = unique(
+        voice.events.flatMap(({ event }) =>
+          event.type === "service-synced" ? [...(homes.get(event.service) ?? [])] : [],
+        ),
+      );
+      if (found.length === 1 && (voice.label?.generic ?? true)) this.byName.get(found[0]!)?.join(entity);
+    }
+  }
+
+  /** With as many etcd logs as members, the one log that never names its writer belongs to the one member left. */
+  private joinByElimination(agents: Voice[]): void {
+    if (agents[0]?.system !== "etcd") return;
+    const writers = unique([...this.byVoice.values()].map(({ root }) => root));
+    const nameless = writers.filter((entity) => entity.ids.size === 0);
+    const unheard = unique([...this.byId.values()].map(({ root }) => root)).filter(
+      (entity) => entity.voices.length === 0,
+    );
+    if (writers.length < 3 || nameless.length !== 1 || unheard.length !== 1) return;
+    const speaksOfIt = nameless[0]!.voices.some(({ claims }) => claims.some(({ id }) => id && unheard[0]!.ids.has(id)));
+    if (!speaksOfIt) nameless[0]!.join(unheard[0]!);
+  }
+
+  private assignNames(): void {
+    const bound = [...this.byAddress.values()].flat().map(({ entity }) => entity);
+    const taken = new Set<string>();
+    for (const entity of unique(
+      [...this.byName.values(), ...this.byVoice.values(), ...this.byId.values(), ...bound].map(({ root }) => root),
+    )) {
+      const { voices, names, ids, addresses, labels } = entity;
+      const labelled = (generic: boolean, wrapped?: boolean): string[] =>
+        voices.flatMap(({ label, writer }) =>
+          label?.generic === generic && writer.lines > 0 && (!wrapped || writer.host) ? label.text : [],
+        );
+      const given = unique([
+        ...voices.flatMap(({ input }) => input.override.node ?? []),
+        ...names,
+        ...[...ids].filter((id) => !OPAQUE_ID.test(id)),
+        ...labelled(false, true),
+        ...labels,
+        ...labelled(false),
+      ]);
+      const options = [
+        ...given,
+        ...[...addresses].flatMap((address) => addressKey(address) ?? []),
+        ...ids,
+        ...labelled(true),
+      ];
+      let name = options.find((option) => !taken.has(option)) ?? options[0] ?? "unnamed";
+      while (taken.has(name)) name += "'";
+      taken.add(name);
+      this.finalNames.set(entity, name);
+      const otherSpellings = names.size > 0 ? [] : given.flatMap(spellings);
+      const aliases = unique([...addresses, ...ids, ...given, ...otherSpellings]).filter((alias) => alias !== name);
+      this.nodes.push({
+        name,
+        ids: [...ids].filter((id) => id.length !== 8 || !OPAQUE_ID.test(id) || ids.size === 1),
+        addresses: [...addresses],
+        aliases,
+        voices,
+      });
+    }
+  }
+}
+
+/** `node-2/consul-info.txt` is about whoever wrote `node-2/consul.log`. */
+function sameFolderLabel(log: Voice, paste: Voice): boolean {
+  return log.label !== undefined && paste.input.source.file.split("/").at(-2) === log.label.text;
+}

@@ -1,0 +1,95 @@
+import { InputError } from "../../ingest/errors.js";
+import type { Input, SourceOverride } from "../../ingest/input.js";
+import { SourceParser } from "../../ingest/parser.js";
+import { readSources } from "../../ingest/sources/files.js";
+import { DEFAULT_LIMITS, type Limits, type Problem, type Source } from "../../ingest/sources/source.js";
+import { buildReport } from "../diagnosis/build-report.js";
+import type { Report } from "../diagnosis/report.js";
+import { replay, type ReplayOptions } from "../replay.js";
+
+export interface ReadingOptions {
+  limits?: Partial<Limits>;
+  overrideFor?(file: string): SourceOverride;
+  onProgress?(bytesRead: number, bytesInAll: number): void;
+}
+
+/** Hands each source under `paths` to `read`, and returns what could not be read. Throws if nothing could be. */
+export async function forEachSource(
+  paths: string[],
+  { limits, overrideFor, onProgress }: ReadingOptions,
+  read: (source: Source, override: SourceOverride) => Promise<void>,
+): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  let sources = 0;
+  for await (const source of readSources(paths, {
+    limits: { ...DEFAULT_LIMITS, ...limits },
+    onProgress,
+    onProblem: (problem) => problems.push(problem),
+  })) {
+    let isEmpty = true;
+    const before = problems.length;
+    async function* text(): AsyncIterable<string> {
+      for await (const block of source.text) {
+        isEmpty = false;
+        yield block;
+      }
+    }
+    await read({ ...source, text: text() }, overrideFor?.(source.file) ?? {});
+    if (!isEmpty || problems.length === before) sources++;
+  }
+  if (sources > 0) return problems;
+  throw new InputError(
+    problems.length > 0
+      ? problems
+          .slice(0, 10)
+          .map(({ file, cause }) => `${file}: ${cause}`)
+          .join("\n")
+      : `${paths.join(", ")}: there are no log files in it`,
+  );
+}
+
+export async function readInputs(
+  paths: string[],
+  options: ReadingOptions = {},
+): Promise<{ inputs: Input[]; problems: Problem[] }> {
+  const inputs: Input[] = [];
+  const problems = await forEachSource(paths, options, async ({ file, modified, text }, override) => {
+    const parser = new SourceParser(file, modified);
+    for await (const block of text) parser.pushText(block);
+    inputs.push({ source: parser.finish(), override });
+  });
+  return { inputs, problems };
+}
+
+export interface AnalyzeOptions extends ReadingOptions, ReplayOptions {
+  /** Incidents that had ended by then are left out. Earlier lines still feed the state. */
+  since?: number;
+}
+
+/**
+ * Diagnoses files, folders and archives; `-` is standard input.
+ *
+ * @example
+ * const report = await analyze(["outage/"]);
+ * console.log(report.incidents[0]?.summary);
+ */
+export async function analyze(paths: string[], options: AnalyzeOptions = {}): Promise<Report> {
+  const { inputs, problems } = await readInputs(paths, options);
+  return buildReport(replay(inputs, options), { problems, since: options.since });
+}
+
+export function parseTexts(files: Record<string, string>, overrideFor?: ReadingOptions["overrideFor"]): Input[] {
+  return Object.entries(files).map(([file, text]) => {
+    const parser = new SourceParser(file);
+    parser.pushText(text);
+    return { source: parser.finish(), override: overrideFor?.(file) ?? {} };
+  });
+}
+
+/** Diagnoses logs that are already in memory, given by file name. */
+export function analyzeText(
+  files: Record<string, string>,
+  options: Omit<AnalyzeOptions, "limits" | "onProgress"> = {},
+): Report {
+  return buildReport(replay(parseTexts(files, options.overrideFor), options), { since: options.since });
+}

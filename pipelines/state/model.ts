@@ -1,0 +1,187 @@
+// What each node believes now. All of it is plain data, so that it can be saved and restored.
+import type { System } from "../../ingest/events.js";
+import { getOrAdd } from "../collections.js";
+import type { Mark, NamedMember } from "../observation.js";
+import type { Run } from "./run.js";
+
+export type Role = "follower" | "candidate" | "leader" | "stopped";
+
+export interface Configuration {
+  members: NamedMember[];
+  voters: string[];
+  /** The lines that show it. */
+  marks: Mark[];
+  inferred: boolean;
+  /** It was true at start-up, and the node may since have taken a newer one without logging it. */
+  outdated: boolean;
+}
+
+/** Election rounds in a row, with no leader in between. */
+export interface Campaign extends Run {
+  firstTerm?: number;
+  lastTerm?: number;
+}
+
+/** One node's failing attempts to reach another. */
+export interface Outage extends Run {
+  /** The last contact, as far as the lines show. */
+  since: number;
+  error?: string;
+  /** Gossip holds the peer to be failed, which stays so without being logged again. */
+  gossip: boolean;
+}
+
+export interface Service {
+  registered: boolean;
+  mark: Mark;
+}
+
+export interface Check {
+  status?: "passing" | "warning" | "critical";
+  error?: string;
+  /** The failing runs since it last passed. */
+  failing?: Run;
+  /** A sync that no failure explains: a recovery, unless the failures go on at their usual pace. */
+  recovery?: Mark;
+  /** Its service has just been registered, and it has not passed yet. */
+  awaitingFirstPass: boolean;
+}
+
+export interface NodeState {
+  name: string;
+  server: boolean;
+  /** Where and as whom it last said, or gossip said, that it runs. */
+  address?: { host: string; mark: Mark };
+  id?: { id: string; mark: Mark };
+
+  /** When its own log last said something. Undefined if it has no log so far. */
+  heard?: number;
+  /** Its log has begun and not ended. */
+  watched: boolean;
+  start?: { mark: Mark; stage: number };
+  /** It started with no data, and has not followed a leader yet. */
+  fresh: boolean;
+  /** An orderly stop or leave since it last started. */
+  stop?: { mark: Mark; reason: "signal" | "leave" | "removed" };
+  sealed: boolean;
+
+  role?: Role;
+  /** When its own log last showed its role. Undefined while the role is only inferred. */
+  roleAt?: number;
+  term?: number;
+  leader?: string | null;
+  lastIndex?: number;
+  /** Its lines that say it has no leader, since it last had one. */
+  dissent?: Run;
+  campaign?: Campaign;
+  round?: { stage: number; at: number; term?: number; timedOut: boolean };
+  configuration?: Configuration;
+  /** Members that it is naming one line at a time. */
+  listing?: { by: "vote-requested" | "voter-listed" | "replication-started"; members: NamedMember[]; marks: Mark[] };
+
+  outages: Map<string, Outage>;
+  /** The members that it last saw as other than alive, by pool and name. */
+  absent: Map<string, string>;
+  services: Map<string, Service>;
+  checks: Map<string, Check>;
+  lastServiceSync?: number;
+}
+
+export interface Leader {
+  node: string;
+  term?: number;
+  mark: Mark;
+  /** Its own log shows that it has stopped leading. */
+  resigned?: "cleanly" | "unwillingly";
+}
+
+export interface Leaderless extends Run {
+  /** Some node is seen to campaign, as opposed to clients merely reporting errors. */
+  campaigned: boolean;
+}
+
+export interface ClusterState {
+  name: string;
+  system: System;
+  nodes: Map<string, NodeState>;
+  /** The names of the nodes that take part in raft. */
+  servers: string[];
+  /** The newest leader known, even if it has gone. See `currentLeader`. */
+  leader?: Leader;
+  /** A leader is at work, but the lines do not say who. */
+  leaderUnknown: boolean;
+  leaderless?: Leaderless;
+  everLed: boolean;
+  usesRaft: boolean;
+  preVote: boolean;
+  /** Clients' reports that there is no leader. */
+  complaints?: Run;
+  /** When a transfer was last asked for, and when a leader last failed at its work. */
+  transferAt?: number;
+  leaderFailedAt?: number;
+  configuration?: Configuration;
+  /** Services whose node is not known. */
+  services: Map<string, Service>;
+}
+
+export function newCluster(name: string, system: System): ClusterState {
+  return {
+    name,
+    system,
+    nodes: new Map(),
+    servers: [],
+    leaderUnknown: false,
+    everLed: false,
+    usesRaft: false,
+    preVote: false,
+    services: new Map(),
+  };
+}
+
+export function nodeOf(cluster: ClusterState, name: string): NodeState {
+  return getOrAdd(cluster.nodes, name, () => ({
+    name,
+    server: false,
+    watched: false,
+    fresh: false,
+    sealed: false,
+    outages: new Map(),
+    absent: new Map(),
+    services: new Map(),
+    checks: new Map(),
+  }));
+}
+
+export function serverOf(cluster: ClusterState, name: string): NodeState {
+  const node = nodeOf(cluster, name);
+  if (!node.server) cluster.servers.push(name);
+  node.server = true;
+  return node;
+}
+
+export function serversOf(cluster: ClusterState): NodeState[] {
+  return cluster.servers.map((name) => cluster.nodes.get(name)!);
+}
+
+export function currentLeader(cluster: ClusterState): Leader | undefined {
+  return cluster.leaderless || cluster.leaderUnknown || cluster.leader?.resigned ? undefined : cluster.leader;
+}
+
+/** The newest configuration's voters, or failing that every server that the lines mention. */
+export function votersOf(cluster: ClusterState): string[] {
+  return cluster.configuration?.voters ?? cluster.servers;
+}
+
+export function majorityOf(voters: readonly string[]): number {
+  return (voters.length >> 1) + 1;
+}
+
+/** Consul and Vault multiply raft's timeouts by five. */
+export function hasSlowTiming(cluster: ClusterState): boolean {
+  return cluster.system === "consul" || cluster.system === "vault";
+}
+
+/** The cluster is new, and has yet to elect its first leader. */
+export function isBootstrapping(cluster: ClusterState): boolean {
+  return !cluster.everLed && serversOf(cluster).some((server) => server.fresh);
+}

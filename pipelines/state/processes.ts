@@ -1,0 +1,127 @@
+// Whether each node is running, and where.
+import { hostOf, isIp, isLoopback } from "../../ingest/addresses.js";
+import type { NamedEvent } from "../observation.js";
+import { resign } from "./leadership.js";
+import { nodeOf, serverOf, type NodeState } from "./model.js";
+import { MINUTE } from "./run.js";
+import { believe, type Tracker, type TrackerContext } from "./tracker.js";
+
+/** Command output and a supervisor's lines do not show that the node itself is alive. */
+function isSecondHand(event: NamedEvent): boolean {
+  return (
+    event.type === "status-listed" ||
+    event.type === "process-restarted" ||
+    event.type === "process-failed" ||
+    ("listed" in event && !!event.listed)
+  );
+}
+
+function locate({ mark }: TrackerContext, node: NodeState, address: string | undefined): void {
+  const host = address && hostOf(address);
+  if (host && isIp(host) && !isLoopback(host) && host !== node.address?.host) node.address = { host, mark };
+}
+
+function goDown(context: TrackerContext, node: NodeState, how: "cleanly" | "unwillingly"): void {
+  resign(context, node, how);
+  node.dissent = node.round = undefined;
+  node.outages.clear();
+  if (node.server) believe(context, node, { role: "stopped", leader: null });
+}
+
+export const processes: Tracker = {
+  name: "processes",
+
+  before(event, context) {
+    const { node, mark } = context;
+    if (!node || isSecondHand(event)) return;
+    if (mark.dated || node.heard === undefined || node.watched) node.heard = mark.at;
+    node.watched = event.type !== "log-ended" && (mark.dated || node.heard === mark.at);
+    if (event.self?.id && event.self.id !== node.id?.id && node.server) node.id = { id: event.self.id, mark };
+    // The address in an error text is just one of the machine's.
+    if (event.type !== "peer-failed") locate(context, node, event.self?.address);
+  },
+
+  on: {
+    identity(event, { cluster, node, mark }) {
+      if (node && (event.server ?? cluster.system === "etcd")) serverOf(cluster, node.name);
+      if (node && event.self?.id && cluster.system !== "nomad" && event.self.id !== node.id?.id)
+        node.id = { id: event.self.id, mark };
+    },
+
+    "peers-named"({ members, servers }, { cluster }) {
+      if (servers) for (const { name } of members) serverOf(cluster, name);
+    },
+
+    "process-started"({ stage }, context) {
+      const { node, mark } = context;
+      if (!node) return;
+      if (node.start && stage > node.start.stage && mark.at - node.start.mark.at < MINUTE) {
+        node.start.stage = stage;
+        return;
+      }
+      context.signal({ type: "restart", clean: node.stop !== undefined });
+      if (node.role) goDown(context, node, "unwillingly");
+      node.start = { mark, stage };
+      node.stop = undefined;
+      node.sealed = context.cluster.system === "vault";
+      node.absent.clear();
+    },
+
+    "process-stopping"({ reason }, context) {
+      const { node, mark } = context;
+      if (!node) return;
+      if (!node.stop || reason !== "signal") node.stop = { mark: node.stop?.mark ?? mark, reason };
+      // A stopping leader may still hand over, so only its purpose is noted here.
+      goDown(context, node, "cleanly");
+    },
+
+    "process-failed"(_, context) {
+      if (context.node && !context.node.stop) goDown(context, context.node, "unwillingly");
+    },
+
+    seal({ state }, context) {
+      const { node } = context;
+      if (!node) return;
+      if (state === "sealed" && !node.sealed && node.role) goDown(context, node, node.stop ? "cleanly" : "unwillingly");
+      node.sealed = state !== "unsealed";
+    },
+
+    "member-status"({ peer, status, pool, listed }, context) {
+      const { cluster, node, mark } = context;
+      const key = `${pool} ${peer.name}`;
+      if (!node || node.absent.get(key) !== status) {
+        context.record({
+          type: "member",
+          node: node?.name ?? null,
+          member: peer.name,
+          pool: pool ?? "lan",
+          status,
+          mark,
+        });
+      }
+      if (status === "alive" || status === "forgotten") node?.absent.delete(key);
+      else node?.absent.set(key, status);
+      if (pool === "wan") return;
+      const member = cluster.system === "nomad" ? serverOf(cluster, peer.name) : nodeOf(cluster, peer.name);
+      // A node's own word about its address outranks gossip, which can keep an old one.
+      if (status === "alive" && !listed && !(member.watched && member.address)) locate(context, member, peer.address);
+      if (listed || member.watched) return;
+      if (status === "alive" && member.stop && mark.at - member.stop.mark.at > 1000) member.stop = undefined;
+      if (status === "left" && !member.stop && !wasFailing(context, peer.name)) {
+        member.stop = { mark, reason: "leave" };
+        resign(context, member, "cleanly");
+      }
+    },
+
+    "node-conflict"({ peer, claimants }, context) {
+      const member = peer && nodeOf(context.cluster, peer.name);
+      if (member && !member.watched && claimants.length === 2 && !context.node?.name.startsWith(member.name))
+        locate(context, member, claimants[1]);
+    },
+  },
+};
+
+/** Old releases log autopilot's removal of a dead server as an ordinary leave. */
+function wasFailing({ node }: TrackerContext, peer: string): boolean {
+  return node?.outages.get(peer)?.gossip === true;
+}

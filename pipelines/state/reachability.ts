@@ -1,0 +1,125 @@
+// Who cannot reach whom, and whose word on that can be trusted.
+import { majorityOf, nodeOf, serverOf, serversOf, type ClusterState, type NodeState, type Outage } from "./model.js";
+import { extend, MINUTE, SECOND } from "./run.js";
+import type { Tracker, TrackerContext } from "./tracker.js";
+
+/** Failed calls are retried well within this time, so after it the caller has stopped trying or succeeded. */
+const OUTAGE_LAPSES = MINUTE;
+
+function fail(
+  context: TrackerContext,
+  peer: string,
+  details: { error?: string; silentFor?: number; gossip?: boolean },
+): void {
+  const { node, mark } = context;
+  if (!node || node.stop || node.name === peer) return;
+  const earlier = node.outages.get(peer);
+  const run = extend(earlier, mark, { forgetAfter: earlier?.gossip ? Infinity : OUTAGE_LAPSES });
+  const outage: Outage = run === earlier ? earlier : { ...run, since: mark.at, gossip: false };
+  outage.since = Math.min(outage.since, mark.at - (details.silentFor ?? 0));
+  // A dial's error says more than the EOF of the connection that broke.
+  if (details.error && (!outage.error || !/EOF|stream closed/.test(details.error))) outage.error = details.error;
+  outage.gossip ||= details.gossip ?? false;
+  node.outages.set(peer, outage);
+  context.signal({ type: "peer-failing", peer });
+}
+
+function reach(context: TrackerContext, peer: string): void {
+  const { cluster, node } = context;
+  // Other servers call a peer only while they campaign, and would never log that it is back.
+  const forAll = node?.role === "leader" && cluster.system !== "etcd";
+  for (const observer of forAll ? serversOf(cluster) : node ? [node] : []) observer.outages.delete(peer);
+  context.signal({ type: "peer-back", peer });
+}
+
+export const reachability: Tracker = {
+  name: "reachability",
+  on: {
+    "peer-failed"({ peer, via, error, silentFor }, context) {
+      serverOf(context.cluster, peer.name);
+      if (context.node && via !== "rpc") serverOf(context.cluster, context.node.name);
+      fail(context, peer.name, { error, silentFor });
+    },
+    "member-status"({ peer, status, pool, listed }, context) {
+      if (listed || pool === "wan" || !nodeOf(context.cluster, peer.name).server) return;
+      if (status === "failed") fail(context, peer.name, { gossip: true });
+      else if (status === "alive" && context.node?.outages.get(peer.name)?.gossip) reach(context, peer.name);
+      else if (status === "forgotten") context.node?.outages.delete(peer.name);
+    },
+    "peer-reached": ({ peer }, context) => reach(context, peer.name),
+    "append-rejected": ({ peer }, context) => peer && reach(context, peer.name),
+    "vote-received": ({ peer }, context) => context.node?.outages.has(peer.name) && reach(context, peer.name),
+    "election-won"(_, context) {
+      if (!context.node || context.cluster.leader?.node !== context.node.name) return;
+      for (const observer of serversOf(context.cluster)) observer.outages.delete(context.node.name);
+      context.signal({ type: "peer-back", peer: context.node.name });
+    },
+  },
+};
+
+export function isOngoing(outage: Outage | undefined, now: number): outage is Outage {
+  return outage !== undefined && (outage.gossip || now - outage.last.at <= OUTAGE_LAPSES);
+}
+
+export function unreachableFrom(observer: NodeState, now: number): string[] {
+  return [...observer.outages].filter(([, outage]) => isOngoing(outage, now)).map(([peer]) => peer);
+}
+
+function isHeardSince(node: NodeState, time: number): boolean {
+  return node.heard !== undefined && node.heard > time + SECOND;
+}
+
+/** A node that is itself cut off sees everybody else as failed. */
+export function isCutOff(cluster: ClusterState, observer: NodeState, now: number): boolean {
+  if (observer.dissent && !cluster.leaderless) return true;
+  const unreachable = unreachableFrom(observer, now);
+  if (unreachable.length < 2) return false;
+  const since = Math.min(...unreachable.map((peer) => observer.outages.get(peer)!.since));
+  return serversOf(cluster).some((other) => {
+    const accuses = isOngoing(other.outages.get(observer.name), now) && isHeardSince(other, since);
+    return accuses && unreachableFrom(other, now).length < unreachable.length;
+  });
+}
+
+export interface Accusation {
+  observer: NodeState;
+  outage: Outage;
+}
+
+/** The servers that cannot reach `peer`, and are not cut off themselves. */
+export function accusationsOf(cluster: ClusterState, peer: string, now: number): Accusation[] {
+  return serversOf(cluster).flatMap((observer) => {
+    const outage = observer.outages.get(peer);
+    return isOngoing(outage, now) && !isCutOff(cluster, observer, now) ? [{ observer, outage }] : [];
+  });
+}
+
+/** Since when a server has been stopped, or accused and silent. Undefined while it is presumed to run. */
+export function downSince(cluster: ClusterState, name: string, now: number): number | undefined {
+  const node = nodeOf(cluster, name);
+  if (node.stop) return node.stop.mark.at;
+  const outages = accusationsOf(cluster, name, now).map(({ outage }) => outage);
+  if (
+    outages.length === 0 ||
+    (!node.sealed &&
+      outages.every(
+        (outage) => isHeardSince(node, outage.last.at - 15 * SECOND) && isHeardSince(node, outage.first.at),
+      ))
+  )
+    return undefined;
+  return Math.min(...outages.map((outage) => outage.since));
+}
+
+/** The voters outside the largest group that can reach each other, if that group is no majority. */
+export function votersBeyondQuorum(cluster: ClusterState, voters: string[], now: number): string[] | undefined {
+  const running = voters
+    .filter((name) => downSince(cluster, name, now) === undefined)
+    .map((name) => nodeOf(cluster, name));
+  const inContact = (a: NodeState, b: NodeState): boolean =>
+    !isOngoing(a.outages.get(b.name), now) && !isOngoing(b.outages.get(a.name), now);
+  const groups = running.map((node) => running.filter((other) => other === node || inContact(node, other)));
+  const largest = groups.reduce((a, b) => (b.length > a.length ? b : a), []);
+  return largest.length >= majorityOf(voters)
+    ? undefined
+    : voters.filter((name) => !largest.some((node) => node.name === name));
+}

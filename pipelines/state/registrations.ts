@@ -1,0 +1,113 @@
+// The services and checks on each Consul agent.
+import { getOrAdd } from "../collections.js";
+import type { Mark } from "../observation.js";
+import { nodeOf, type Check, type NodeState } from "./model.js";
+import { extend, lengthOf, MINUTE, SECOND } from "./run.js";
+import type { Tracker, TrackerContext } from "./tracker.js";
+
+function setService(
+  context: TrackerContext,
+  node: NodeState | undefined,
+  id: string,
+  registered: boolean,
+  onlyIfUnknown = false,
+): void {
+  const { cluster, mark } = context;
+  const services = node?.services ?? cluster.services;
+  if (onlyIfUnknown && services.has(id)) return;
+  services.set(id, { registered, mark });
+  const status = registered ? "registered" : onlyIfUnknown ? "absent" : "deregistered";
+  context.record({
+    type: "registration",
+    node: node?.name ?? null,
+    what: "service",
+    id,
+    status,
+    inferred: false,
+    mark,
+  });
+}
+
+function checkOf(node: NodeState, id: string, now: number): Check {
+  return getOrAdd(node.checks, id, () => ({ awaitingFirstPass: now - (node.lastServiceSync ?? -Infinity) < MINUTE }));
+}
+
+function setStatus(
+  context: TrackerContext,
+  id: string,
+  check: Check,
+  status: NonNullable<Check["status"]>,
+  mark: Mark,
+  inferred = false,
+): void {
+  const was = check.status;
+  if (was === status) return;
+  const firstPass = check.awaitingFirstPass;
+  check.status = status;
+  if (status !== "critical")
+    Object.assign(check, { failing: undefined, recovery: undefined, awaitingFirstPass: false });
+  context.record({ type: "registration", node: context.node!.name, what: "check", id, status, inferred, mark });
+  if (status === "critical" || was === "critical")
+    context.signal({ type: "check-changed", check: id, failing: status === "critical", firstPass, mark });
+}
+
+/** How long after its last failing run a check would have failed again. */
+function patienceFor({ failing }: Check): number | undefined {
+  return failing && failing.moments > 1 ? (1.5 * lengthOf(failing)) / (failing.moments - 1) : undefined;
+}
+
+export const registrations: Tracker = {
+  name: "registrations",
+
+  on: {
+    "service-synced"({ service }, context) {
+      if (context.node) context.node.lastServiceSync = context.mark.at;
+      setService(context, context.node, service, true);
+    },
+
+    "service-deregistered"({ service }, context) {
+      setService(context, context.node, service, false);
+      const checks = context.node?.checks;
+      for (const id of checks?.keys() ?? [])
+        if (id === `service:${service}` || id.startsWith(`service:${service}:`)) checks!.delete(id);
+    },
+
+    "service-listed"({ service, peer }, context) {
+      // An agent's own inventory includes what the catalog has refused.
+      setService(context, peer ? nodeOf(context.cluster, peer.name) : context.node, service, true, true);
+    },
+    "service-unknown": ({ service }, context) => setService(context, context.node, service, false, true),
+    "sync-failed": ({ service }, context) => service && setService(context, context.node, service, false, true),
+    "check-deregistered": ({ check }, { node }) => node?.checks.delete(check),
+
+    "check-result"({ check: id, status, error }, context) {
+      const { node, mark } = context;
+      if (!node) return;
+      const check = checkOf(node, id, mark.at);
+      if (check.recovery && mark.at - check.failing!.last.at > (patienceFor(check) ?? 0))
+        setStatus(context, id, check, "passing", check.recovery, true);
+      check.recovery = undefined;
+      if (status === "critical") {
+        check.failing = extend(check.failing, mark, { forgetAfter: 30 * MINUTE });
+        check.error = error ?? check.error;
+      }
+      setStatus(context, id, check, status, mark);
+    },
+
+    // At INFO, a pass shows only as a sync that no failure came with.
+    "check-synced"({ check: id }, context) {
+      const { node, mark } = context;
+      if (!node) return;
+      const check = checkOf(node, id, mark.at);
+      if (!check.failing) check.awaitingFirstPass &&= mark.at - (node.lastServiceSync ?? 0) < SECOND;
+      if (!check.failing || check.recovery || mark.at - check.failing.last.at <= SECOND) return;
+      check.recovery = mark;
+      context.wakeAt(Math.max(mark.at, check.failing.last.at + (patienceFor(check) ?? 0)), id);
+    },
+  },
+
+  wake(id, context) {
+    const check = context.node?.checks.get(id);
+    if (check?.recovery) setStatus(context, id, check, "passing", check.recovery, true);
+  },
+};

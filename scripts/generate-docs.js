@@ -1,0 +1,7 @@
+// Writes the docs that are made from the source. A test fails if they are out of date.
+import { writeFileSync } from "node:fs";
+import { configJsonSchema } from "../dist/cli/config/schema.js";
+import { renderRunbookPage } from "../dist/dashboards/runbooks.js";
+
+writeFileSync("docs/incidents.md", renderRunbookPage());
+writeFileSync("docs/config.schema.json", `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
