@@ -16,7 +16,7 @@ export class Interpreter {
   /** The writer of the line last read, if it was a log line at all. */
   writer: Writer | undefined;
   private block: { line: Line; origin: Origin; at: Quote } | undefined;
-  private previous = { message: "", origin: undefined as Origin | undefined };
+  private readonly previous = { message: "", isBare: false, origin: undefined as Origin | undefined };
   private readonly names = new Map<Origin, OwnNameFinder>();
 
   constructor(
@@ -29,13 +29,17 @@ export class Interpreter {
   /** Says whether the line's message is known. */
   read(line: Line, origin: Origin): boolean {
     const { format, message } = line;
-    if (format === undefined && line.wrapped && origin === this.previous.origin && message === this.previous.message) {
-      // With both syslog and the journal on, an agent logs each line again, without its header.
+    const { previous } = this;
+    const isBare = format === undefined;
+    if (line.wrapped && isBare !== previous.isBare && origin === previous.origin && message === previous.message) {
+      previous.message = "";
+      // With both syslog and the journal on, an agent logs each line twice, once without its header.
       this.counts.duplicates++;
       return true;
     }
-    this.previous.message = format === undefined ? "" : message;
-    this.previous.origin = origin;
+    previous.message = message;
+    previous.isBare = isBare;
+    previous.origin = origin;
     if (format === "hclog" && message.charCodeAt(message.length - 1) === 58) {
       const copy = Object.assign(new Line(), line, { message: detach(message) });
       this.block = { line: copy, origin, at: this.quote() };

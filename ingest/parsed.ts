@@ -32,7 +32,7 @@ export interface Writer {
   host: string;
   program: string;
   system: System | undefined;
-  /** The writer that came before this one's start, and is the same node unless the lines say otherwise. */
+  /** The writer before this one's start or jump back in time, which may well be the same node. */
   follows: number | undefined;
   /** Lines with a log header or a known message. */
   lines: number;

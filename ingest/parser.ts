@@ -70,7 +70,9 @@ export class SourceParser {
       this.events.dated();
     }
     if (line.format === undefined) attributeToSupervised(line);
-    const known = this.interpreter.read(line, this.origins.of(line.host || this.heading, line.program));
+    const origin = this.origins.of(line.host || this.heading, line.program);
+    if (clock.current.clock !== "none") origin.notice(clock.current);
+    const known = this.interpreter.read(line, origin);
     const { writer } = this.interpreter;
     if (writer) this.coverage.add(writer, number, clock.current, line.level);
     if (known) return this.record(raw, writer, "known");

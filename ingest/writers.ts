@@ -1,17 +1,19 @@
 import type { LogEvent, System } from "./events.js";
 import { isDistribution, systemOfProgram } from "./formats/loggers.js";
 import { detach } from "./line.js";
-import type { Writer } from "./parsed.js";
+import type { Writer, WrittenTime } from "./parsed.js";
+import { continuesStart, type Start } from "./starts.js";
 
-const ONE_START = 60_000;
+import type { Clock } from "./time/stamps.js";
+
+const JUMP = 3000;
 
 /** What a writer has said about itself, to notice when the lines become another node's. */
 interface Claims {
   id?: string;
   name?: string;
   address?: string;
-  stage?: number;
-  startedAt?: number;
+  start?: Start;
 }
 
 const RAFT_STATES = new Set<LogEvent["type"]>(["campaign", "became-follower", "election-won"]);
@@ -22,6 +24,10 @@ export class Origin {
   /** One process runs etcd and Kubernetes, so its starts and exits are recorded once, with etcd's lines. */
   distribution: boolean;
   private latest: Writer | undefined;
+  private clock: Clock = "none";
+  private newest = 0;
+  private beforeNewest = 0;
+  private readonly earlierExcerpt = new Map<System, Writer>();
   private readonly agents = new Map<System, Writer>();
   private readonly others = new Map<string, Writer>();
   private readonly claims = new Map<Writer, Claims>();
@@ -33,6 +39,24 @@ export class Origin {
   ) {
     this.programSystem = systemOfProgram(program);
     this.distribution = isDistribution(program);
+  }
+
+  /** Time that jumps back starts another excerpt, which may be another node's. */
+  notice({ time, clock }: WrittenTime): void {
+    if (
+      clock === this.clock &&
+      time < this.newest - JUMP &&
+      time < this.beforeNewest - JUMP &&
+      this.latest?.first.clock !== "none"
+    ) {
+      for (const [system, writer] of this.agents) this.earlierExcerpt.set(system, writer);
+      this.agents.clear();
+      this.latest = undefined;
+      this.newest = time;
+    }
+    this.beforeNewest = clock === this.clock ? this.newest : time;
+    this.newest = time;
+    this.clock = clock;
   }
 
   has(system: System): boolean {
@@ -47,6 +71,7 @@ export class Origin {
     const known = system && this.agents.get(system);
     const writer = known ?? (latest && !latest.system ? latest : this.create("agent", system));
     writer.system = system;
+    if (system && !known) writer.follows ??= this.earlierExcerpt.get(system)?.index;
     return this.use(writer);
   }
 
@@ -82,15 +107,14 @@ export class Origin {
 
   private start(writer: Writer, stage: number, time: number): Writer {
     let claims = this.claimsOf(writer);
-    const sameStart = claims.stage !== undefined && stage > claims.stage && !(time - claims.startedAt! > ONE_START);
-    if (!sameStart && (claims.id ?? claims.name ?? claims.address) !== undefined) {
+    if (continuesStart(claims.start, stage, time)) return writer;
+    if (writer.lines > 0) {
       const follows = writer.index;
       writer = this.use(this.create("agent", writer.system));
       writer.follows = follows;
       claims = this.claimsOf(writer);
     }
-    claims.stage = stage;
-    claims.startedAt = time;
+    claims.start = { stages: [stage], at: time };
     return writer;
   }
 

@@ -50,26 +50,33 @@ function collect(directory: Directory, clocks: Map<Input, SettledClock>): Observ
   return observations;
 }
 
+/** A node's log ends with its last line, and pauses from the last line before each start. */
 function logEnds(directory: Directory, clocks: Map<Input, SettledClock>): Observation[] {
   return directory.clusters.flatMap(({ name: cluster, system, nodes }) =>
-    nodes.flatMap(({ name: node, voices }): Observation[] => {
-      const ends = voices.map(({ input, writer }) => ({
-        at: clocks.get(input)!.toUtc(writer.last) ?? -Infinity,
-        file: input.source.file,
+    nodes.flatMap(({ name: node, voices }) => {
+      const spans = voices
+        .flatMap(({ input, writer, events }) => {
+          const [from, to] = [writer.first, writer.last].map(clocks.get(input)!.toUtc);
+          return from === null
+            ? []
+            : { from: from!, to: to!, file: input.source.file, starts: events[0]?.event.type === "process-started" };
+        })
+        .sort((a, b) => a.from - b.from);
+      let last = spans[0];
+      const ends = spans.flatMap((span, n) => {
+        if (span.to > last!.to) last = span;
+        const next = spans[n + 1];
+        return !next || (next.starts && next.from > last!.to) ? last! : [];
+      });
+      return ends.map(({ to: at, file }): Observation => ({
+        cluster,
+        system,
+        node,
+        event: { type: "log-ended" },
+        mark: { at, file, dated: true, line: 0, text: "" },
+        repeats: 1,
+        borrowedTime: true,
       }));
-      const last = ends.reduce((a, b) => (b.at > a.at ? b : a), { at: -Infinity, file: "" });
-      if (last.at === -Infinity) return [];
-      return [
-        {
-          cluster,
-          system,
-          node,
-          event: { type: "log-ended" },
-          mark: { ...last, dated: true, line: 0, text: "" },
-          repeats: 1,
-          borrowedTime: true,
-        },
-      ];
     }),
   );
 }

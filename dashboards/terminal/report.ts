@@ -29,8 +29,11 @@ function evidenceLines(evidence: Evidence[], most: number, indent: string, style
   const shown = evidence.length <= most ? evidence : [...evidence.slice(0, most - 1), evidence.at(-1)!];
   return shown.map(({ file, line, text }) => {
     const place = plain(`${file}:${line}`);
-    const quote = plain(gistOfLine(text)).replace(/ {2,}/g, " ");
-    const room = most === Infinity ? Infinity : Math.max(70, style.width - indent.length - place.length - 2);
+    const quote = plain(most === Infinity ? text : gistOfLine(text).replace(/^[a-z_]+(?:\.[\w-]+)+: /, "")).replace(
+      / {2,}/g,
+      " ",
+    );
+    const room = most === Infinity ? Infinity : Math.max(80, style.width - indent.length - place.length - 2);
     return `${indent}${style.cyan(place)}  ${style.dim(quote.length > room ? `${quote.slice(0, room - 1)}…` : quote)}`;
   });
 }

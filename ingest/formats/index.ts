@@ -1,4 +1,5 @@
 import { unwrap } from "../envelopes/index.js";
+import { unwrapUnknown } from "../envelopes/prefixes.js";
 import { skipSpaces, type Line } from "../line.js";
 import { isDigit } from "../time/stamps.js";
 import { readJsonLine } from "./json.js";
@@ -27,10 +28,12 @@ export function readLine(line: Line): void {
     const indent = skipSpaces(text, text.charCodeAt(0) === 0xfeff ? 1 : 0);
     line.resetText(indent > 0 ? text.slice(indent) : text);
     if (readFormat(line)) return;
-    if (!unwrap(line)) break;
+    if (!unwrap(line) && !unwrapUnknown(line)) break;
     line.wrapped = true;
     if (line.partial) return;
   }
+  // These only look like a line from etcd's own logger.
+  if (/^etcdserver: (?:leader changed|no leader|request timed|too many|mvcc)/.test(line.text)) return;
   // Under systemd or syslog a program may leave out its own header.
   splitLogger(line, line.text.startsWith("==> ") ? 4 : 0, true);
 }

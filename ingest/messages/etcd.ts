@@ -1,4 +1,5 @@
 // Each row has zap's wording first, then capnslog's.
+import { hostOf, isLoopback } from "../addresses.js";
 import type { LogEvent, Member, Ref } from "../events.js";
 import type { Fields } from "../formats/fields.js";
 import { headless, routine, rule, type Meaning, type MessageTable, type Rule } from "./rule.js";
@@ -302,7 +303,11 @@ const transport: Rule[] = [
   ),
   rule(["rejected connection", 'rejected connection from "<remote-addr>" (error "<error...>", ServerName'], (f) => {
     const address = f.text("remote-addr");
-    if (!address || f.message.includes("client endpoint") || !refusedCertificate(f.error)) return undefined;
+    if (!address || !refusedCertificate(f.error)) return undefined;
+    // An expired certificate was once trusted, so its owner is no stranger.
+    if (f.error?.includes("certificate has expired") && isLoopback(hostOf(address)))
+      return tlsRefusal(f.error, undefined);
+    if (f.message.includes("client endpoint")) return undefined;
     return tlsRefusal(f.error, { address }, !f.message.includes("peer endpoint"));
   }),
   routine(

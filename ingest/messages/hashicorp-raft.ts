@@ -212,7 +212,10 @@ const replication: Rule[] = [
   })),
   rule(["failed to restore snapshot", "failed to open snapshot"], (f) => {
     const error = f.error ?? f.message;
-    return !isTransportFailure(error) && !/no space|too many open/.test(error) && { type: "corruption", error };
+    return (
+      !isTransportFailure(error) &&
+      !/no space|too many open|no such file|short read/.test(error) && { type: "corruption", error }
+    );
   }),
   routine("aborting pipeline replication", "failed to flush response", "failed to decode incoming command"),
   routine("failed to get log", "failed to install snapshot", "previous log term mis-match", "clearing log suffix"),
@@ -221,7 +224,9 @@ const replication: Rule[] = [
 const autopilot: Rule[] = [
   rule(["Promoting server", "Demoting server", "Attempting removal of failed server node"], (f) => {
     const peer = withId(f.text("id"), f.text("address"));
-    return peer && { type: "peers-named", members: [{ ...peer, name: f.text("name") }], servers: true };
+    // Vault has no names, and repeats the ID.
+    const name = f.text("name") === peer?.id ? undefined : f.text("name");
+    return peer && { type: "peers-named", members: [{ ...peer, name }], servers: true };
   }),
   rule(["cluster leadership acquired"], { type: "election-won" }),
   rule(["cluster leadership lost"], { type: "leader-lost", steppedDown: true }),

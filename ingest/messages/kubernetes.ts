@@ -1,6 +1,7 @@
 import type { LogEvent } from "../events.js";
 import { parseDuration, type Fields } from "../formats/fields.js";
 import { routine, rule, type Meaning, type MessageTable, type Rule } from "./rule.js";
+import { tlsRefusal } from "./values.js";
 
 function nodeStatus(name: string | undefined, reason: string | undefined): LogEvent | undefined {
   const status = reason === "NodeNotReady" ? "down" : reason === "NodeReady" ? "up" : undefined;
@@ -76,7 +77,12 @@ const nodes: Rule[] = [
     (f) => {
       const error = f.error ?? f.message;
       const name = /(?:kube-node-lease\/leases|v1\/nodes)\/([\w.-]+)/.exec(error)?.[1];
-      return name && { type: "heartbeat-failed", error, self: { name } };
+      const unauthorized =
+        /: Unauthorized/.test(error) && ({ type: "auth-refused", mechanism: "tls", refused: "self", error } as const);
+      return [
+        name && { type: "heartbeat-failed", error, self: { name } },
+        unauthorized || tlsRefusal(error, undefined),
+      ];
     },
   ),
 ];
@@ -95,7 +101,19 @@ const workloads: Rule[] = [
     return allocation && { type: "task", allocation, task, state: "backing-off", delay: parseDuration(delay) };
   }),
   rule("Trace[", slowTrace),
-  routine("apiserver received an error", "Unhandled Error", "Unable to authenticate the request", "Probe failed"),
+  rule(
+    "Unable to authenticate the request",
+    (f) => f.message.includes("certificate has expired") && tlsRefusal(f.error ?? f.message, undefined),
+  ),
+  rule(
+    [
+      "grpc: addrConn.createTransport failed",
+      "[core] grpc: addrConn.createTransport failed",
+      "[core] [Channel <_...>grpc: addrConn.createTransport failed",
+    ],
+    (f) => tlsRefusal(/authentication handshake failed: ([^"]*)/.exec(f.message)?.[1], undefined),
+  ),
+  routine("apiserver received an error", "Unhandled Error", "Probe failed"),
 ];
 
 export const kubernetes: MessageTable = {

@@ -63,7 +63,7 @@ const heartbeats: Rule[] = [
     return [{ type: "leading" }, id && { type: "node-status", peer: { id }, status: "down" }];
   }),
   rule(["missed heartbeat", "heartbeat missed"], { type: "node-status", status: "was-down" }),
-  rule("node registration complete", { type: "node-status", status: "up" }),
+  rule("node registration complete", () => [{ type: "node-status", status: "up" }, { type: "write-committed" }]),
   rule(["error heartbeating. retrying", "heartbeating failed. Retrying in <_>: <error...>"], (f) => ({
     type: "heartbeat-failed",
     error: f.error,

@@ -54,8 +54,11 @@ export function isTransportFailure(error: string | undefined): boolean {
 /** Whose certificate a TLS error rejects. A `remote error` is the other side's verdict on ours. */
 export function refusedCertificate(error: string | undefined): "self" | "peer" | undefined {
   if (!error) return undefined;
-  if (/remote error: tls: /.test(error)) return "self";
-  return /x509: |tls: |HTTP response to HTTPS client/.test(error) ? "peer" : undefined;
+  // Other alerts are not about a certificate: a sealed Vault answers with `internal error`.
+  if (error.includes("remote error: tls: ")) return /tls: [a-z ]*certificate/.test(error) ? "self" : undefined;
+  return /x509: |tls: .*(?:certificate|DNSNames|TLS handshake|not used)|HTTP response to HTTPS/.test(error)
+    ? "peer"
+    : undefined;
 }
 
 export function tlsRefusal(

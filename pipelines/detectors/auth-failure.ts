@@ -9,14 +9,17 @@ type Mechanism = "tls" | "gossip-key" | "acl";
 
 interface Facts {
   mechanism: Mechanism;
+  /** If not, the subjects are the nodes that met the bad certificate. */
+  ownerKnown: boolean;
   error: string | null;
 }
 
 interface Refusals {
   run?: Run;
   disputes: Map<string, Dispute>;
-  /** Nodes that are refused by somebody unnamed. */
-  refused: string[];
+  /** Nodes whose lines do not name the other side. */
+  witnesses: string[];
+  ownFault?: boolean;
   error?: string;
 }
 
@@ -59,17 +62,19 @@ export const authFailure = defineDetector<Facts>()({
       if (!node || node.stop) return;
       // A token is one node's affair, while certificates and keys have two sides.
       const key = mechanism === "acl" ? `acl ${node.name}` : mechanism;
-      const refusals = getOrAdd(memory, key, (): Refusals => ({ disputes: new Map(), refused: [] }));
+      const refusals = getOrAdd(memory, key, (): Refusals => ({ disputes: new Map(), witnesses: [] }));
       const earlier = refusals.run;
       const run = (refusals.run = extend(earlier, mark, { forgetAfter: limits.withinSeconds }));
-      if (refusals.run !== earlier) Object.assign(refusals, { disputes: new Map(), refused: [], error: undefined });
+      if (refusals.run !== earlier)
+        Object.assign(refusals, { disputes: new Map(), witnesses: [], ownFault: false, error: undefined });
       if (peer && peer.name !== node.name)
         refusals.disputes.set(`${node.name} ${peer.name}`, {
           a: node.name,
           b: peer.name,
           blamed: refused === "self" ? node.name : peer.name,
         });
-      else if (!refusals.refused.includes(node.name)) refusals.refused.push(node.name);
+      else if (!refusals.witnesses.includes(node.name)) refusals.witnesses.push(node.name);
+      refusals.ownFault ||= refused === "self";
       // The side that checks a certificate says what is wrong with it.
       if (!refusals.error || (!refusals.error.includes("x509") && error?.includes("x509"))) refusals.error = error;
       if (!repeats(run, limits.moments, limits.withinSeconds)) return;
@@ -80,19 +85,20 @@ export const authFailure = defineDetector<Facts>()({
         nodeOf(cluster, name).heard === undefined ||
         nodeOf(cluster, name).fresh;
       const subjects =
-        refusals.disputes.size > 0 ? oddOnesOut(refusals.disputes.values(), mayBeBlamed) : refusals.refused;
+        refusals.disputes.size > 0 ? oddOnesOut(refusals.disputes.values(), mayBeBlamed) : refusals.witnesses;
+      const ownerKnown = refusals.disputes.size > 0 || refusals.ownFault === true;
       context.raise(key, {
         subjects,
         since: run.first,
         evidence: proofOf(run),
-        facts: { mechanism, error: refusals.error ?? null },
+        facts: { mechanism, ownerKnown, error: refusals.error ?? null },
       });
     },
     "sync-succeeded": tokenWorks,
   },
 
-  explain: ({ facts: { mechanism, error }, subjects, lasting }) => ({
-    summary: `The ${WORDS[mechanism].what} of ${listOf(subjects)} was refused${lasting}${quoted(error ?? undefined)}`,
+  explain: ({ facts: { mechanism, ownerKnown, error }, subjects, lasting }) => ({
+    summary: `${ownerKnown ? `The ${WORDS[mechanism].what} of ${listOf(subjects)} was refused` : `${listOf(subjects)} refused the other side's ${WORDS[mechanism].what}`}${lasting}${quoted(error ?? undefined)}`,
     remedy: WORDS[mechanism].remedy(listOf(subjects)),
   }),
 

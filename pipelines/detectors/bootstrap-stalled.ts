@@ -70,7 +70,8 @@ export const bootstrapStalled = defineDetector<Facts>()({
     election: (_, context) => context.resolve(""),
     "leader-back": (_, context) => context.resolve(""),
   },
-  wake: (_, context) => context.node?.watched && assess(context),
+  // With a configuration, it campaigns if it has no leader, and its silence means that it has one.
+  wake: (_, context) => context.node?.watched && !context.node.configuration?.voters.length && assess(context),
   // Servers that disagree on the count will wait for ever.
   finish: (context) =>
     (context.memory.conflict ?? !context.mark.dated) && context.cluster.leaderless && assess(context, 0),

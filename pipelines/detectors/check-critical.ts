@@ -1,5 +1,5 @@
 import type { NodeState } from "../state/model.js";
-import { proofOf } from "../state/run.js";
+import { lengthOf, proofOf } from "../state/run.js";
 import { listOf, quoted } from "../words.js";
 import { defineDetector, threshold, type DetectorContext } from "./detector.js";
 
@@ -16,6 +16,8 @@ function assess(node: NodeState, id: string, until: number, context: Context, at
   const { failing, awaitingFirstPass, error } = check;
   const patience = awaitingFirstPass && !atEnd ? context.limits.firstPassSeconds : context.limits.afterSeconds;
   if (until - failing.first.at < patience && (failing.first.dated || failing.moments < 5)) return;
+  // Two failures minutes apart may have had passes between them.
+  if (failing.moments === 2 && lengthOf(failing) > 3 * context.limits.afterSeconds) return;
   const facts = { error: error ?? null, neverPassed: awaitingFirstPass };
   context.raise(id, {
     subjects: [id],

@@ -1,5 +1,5 @@
 import { nodeOf, serversOf, type ClusterState, type NodeState } from "../state/model.js";
-import { extendIn, lengthOf, MINUTE, proofOf, type Run } from "../state/run.js";
+import { extendIn, lengthOf, proofOf, SECOND, type Run } from "../state/run.js";
 import { listOf } from "../words.js";
 import { forceNewQuorum, listPeers } from "./commands.js";
 import { defineDetector, threshold, type DetectorContext } from "./detector.js";
@@ -21,13 +21,13 @@ interface Memory {
 
 type Context = DetectorContext<Memory, Facts, { afterSeconds: number; refusals: number }>;
 
+/** A real stranger keeps calling. etcd also refuses its peers for a moment while it restarts its transport. */
+const RETRIED_WITHIN = 20 * SECOND;
+
 /** A configuration matters while its holder acts on it, by leading or campaigning. */
 function actsOnConfiguration(node: NodeState, cluster: ClusterState): boolean {
   if (!node.configuration?.voters.length || node.configuration.outdated || node.stop) return false;
-  if (node.role === "leader")
-    return node.watched
-      ? node.term === cluster.leader?.term
-      : (node.heard ?? 0) > (cluster.leader?.mark.at ?? 0) || cluster.leader?.node === node.name;
+  if (node.role === "leader") return !cluster.leaderless && node.term === cluster.leader?.term;
   const listed = !node.configuration.marks[0]!.dated && !node.configuration.inferred;
   // While the others have a leader, a change is only on its way to a server that is cut off.
   return cluster.leaderless !== undefined && (node.campaign !== undefined || node.dissent !== undefined || listed);
@@ -65,7 +65,7 @@ function compare({ cluster, memory, limits, now, ...context }: Context, atEnd: b
 function refused(stranger: string, { cluster, node, memory, mark, limits, ...context }: Context): void {
   // A server that leaves can campaign once more before it exits.
   if (!node || node.stop || nodeOf(cluster, stranger).stop) return;
-  const run = extendIn(memory.refusals, stranger, mark, { forgetAfter: 5 * MINUTE });
+  const run = extendIn(memory.refusals, stranger, mark, { forgetAfter: context.open("") ? Infinity : RETRIED_WITHIN });
   const refusedBy = [
     ...new Set([...(run.moments > 1 || run.first !== mark ? (memory.refusers.get(stranger) ?? []) : []), node.name]),
   ].sort();

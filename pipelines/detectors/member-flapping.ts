@@ -115,7 +115,7 @@ export const memberFlapping = defineDetector<Facts>()({
     "suspicion-refuted"({ peer }, context) {
       const { node, memory, mark, limits } = context;
       // After a start, the others still remember it as dead.
-      if (!node || node.stop || mark.at - (node.start?.mark.at ?? -Infinity) < 30 * SECOND) return;
+      if (!node || node.stop || mark.at - (node.start?.at ?? -Infinity) < 30 * SECOND) return;
       if (peer.name !== node.name) accuse(peer.name, node.name, context);
       const since = mark.at - limits.withinSeconds;
       const accuserFlaps =

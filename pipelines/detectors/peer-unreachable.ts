@@ -13,7 +13,8 @@ interface Facts {
 }
 
 interface Memory {
-  reached: Set<string>;
+  /** When each server was last reached. */
+  reached: Map<string, number>;
   /** When each member was added, and has not been reached since. */
   awaited: Map<string, number>;
   removed: Set<string>;
@@ -33,14 +34,18 @@ function accusers(cluster: ClusterState, peer: string, { node, now }: Context): 
   return fromClient ? [{ observer: node, outage }] : accusationsOf(cluster, peer, now);
 }
 
-function patienceFor(peer: NodeState, { cluster, memory, limits }: Context): number {
+function patienceFor(peer: NodeState, { cluster, memory, limits, now }: Context): number {
   if (
     memory.removed.has(peer.name) ||
     (peer.stop && peer.stop.reason !== "signal" && !cluster.configuration?.voters.includes(peer.name))
   )
     return Infinity;
   const notStartedYet = memory.awaited.has(peer.name) && !memory.reached.has(peer.name) && peer.heard === undefined;
-  return peer.stop || notStartedYet ? limits.restartSeconds : limits.afterSeconds;
+  // It takes a while after a start before calls get through again.
+  const restarting =
+    now - (peer.cleanStopAt ?? -Infinity) < limits.restartSeconds &&
+    (memory.reached.get(peer.name) ?? 0) < peer.cleanStopAt!;
+  return peer.stop || restarting || notStartedYet ? limits.restartSeconds : limits.afterSeconds;
 }
 
 function raise(context: Context, peer: NodeState, accusations: Accusation[], observers: string[]): void {
@@ -52,7 +57,10 @@ function raise(context: Context, peer: NodeState, accusations: Accusation[], obs
     error: outages.find(({ error }) => error)?.error ?? known?.error ?? null,
     running:
       known?.running === true ||
-      (!peer.sealed && (peer.heard ?? 0) > first.at + 2 * SECOND && (peer.start?.mark.at ?? 0) < first.at),
+      (peer.outages.size > 0 &&
+        peer.dissent !== undefined &&
+        peer.dissent.last.at > first.at &&
+        (peer.start?.at ?? 0) < first.at),
   };
   context.raise(peer.name, {
     subjects: [peer.name],
@@ -93,7 +101,8 @@ function assess(name: string, context: Context): void {
   const callerUnheard = nodeOf(cluster, cluster.leader.node).heard === undefined;
   if (
     callerUnheard &&
-    own.length >= 2 &&
+    (own.length >= 2 || node.outages.has(cluster.leader.node)) &&
+    own.length > 0 &&
     own.every(({ outage }) => outage.last.at - outage.since >= limits.afterSeconds)
   )
     raise(context, node, own, []);
@@ -120,14 +129,14 @@ export const peerUnreachable = defineDetector<Facts>()({
     "slow-disk": "node",
     "task-restart-loop": "node",
   },
-  memory: (): Memory => ({ reached: new Set(), awaited: new Map(), removed: new Set() }),
+  memory: (): Memory => ({ reached: new Map(), awaited: new Map(), removed: new Set() }),
 
   on: {
     "peer-failing": ({ peer }, context) => assess(peer, context),
 
     "peer-back"({ peer }, context) {
       const { cluster, memory, now } = context;
-      memory.reached.add(peer);
+      if (context.node?.role === "leader" || cluster.system === "etcd") memory.reached.set(peer, now);
       memory.removed.delete(peer);
       if (
         !context.open(peer) ||
@@ -144,7 +153,7 @@ export const peerUnreachable = defineDetector<Facts>()({
     "member-added"({ peer }, { memory, node, mark }) {
       memory.removed.delete(peer.name);
       // A member replays every addition when it restarts.
-      if (node?.fresh || mark.at - (node?.start?.mark.at ?? -Infinity) > MINUTE) memory.awaited.set(peer.name, mark.at);
+      if (node?.fresh || mark.at - (node?.start?.at ?? -Infinity) > MINUTE) memory.awaited.set(peer.name, mark.at);
     },
 
     "replication-started"({ peer }, { memory, cluster, mark }) {
@@ -173,15 +182,19 @@ export const peerUnreachable = defineDetector<Facts>()({
       test: `${node}'s own log would go on, with failed calls to the others.`,
     };
     const down = { cause: `${node}'s machine is down or frozen`, test: "Its log would stop at that moment." };
+    const ownFault = {
+      cause: `${observers[0]} is the one that is cut off`,
+      test: `A third server would fail to reach it, and not ${node}.`,
+    };
     const state = refused
       ? ". Its machine answers, but nothing listens on the port"
       : running
-        ? `. ${node} itself kept running, so the fault is in the network`
+        ? `. ${node} itself kept running`
         : "";
     return {
       summary: `${observers.length > 0 ? `${listOf(observers)} could not reach ${node}` : `${node} was cut off from the other servers`}${lasting}${quoted(error ?? undefined)}${/x509|tls/.test(error ?? "") ? "" : state}`,
       remedy: `${refused ? `Start ${node}, and read the end of its log for why it stopped` : `Check that ${node} runs and that its raft port is open in both directions`}. If it is gone for good and there is a leader, remove it with ${removePeer(system, idOf(node!))}.`,
-      alternatives: refused || running ? [] : [down, cutOff],
+      alternatives: refused || running ? [] : [down, cutOff, ...(observers.length === 1 ? [ownFault] : [])],
     };
   },
 

@@ -33,7 +33,7 @@ function assess(_: unknown, { cluster, now, limits, ...context }: Context): void
   // The quorum went with the voter that took the missing past a minority.
   const times = missing.map((name) => downSince(cluster, name, now) ?? spell.first.at).sort((a, b) => a - b);
   const lostAt = times[voters.length - majorityOf(voters)]!;
-  if (now - lostAt < limits.afterSeconds || now - spell.first.at < limits.afterSeconds / 2) return;
+  if (now - lostAt < limits.afterSeconds || now - spell.first.at < limits.afterSeconds * 0.7) return;
   const since =
     proofs.filter((mark) => mark.at >= lostAt && mark.at < spell.first.at).sort((a, b) => a.at - b.at)[0] ??
     spell.first;

@@ -90,7 +90,7 @@ export const stalePeer = defineDetector<Facts>()({
     // Every other server reaches itself at a loopback address.
     const { members = [], marks = [] } = cluster.configuration ?? {};
     const local = members.filter(({ address }) => address && isLoopback(hostOf(address)));
-    if (local.length !== 1 || members.length < 2 || members.some(({ address }) => !address)) return;
+    if (local.length !== 1 || members.filter(({ address }) => address).length < 2) return;
     const [{ name, address, id }] = local as [NamedRef];
     const facts: Facts = { why: "loopback", listedAs: address!, actual: null, listedBy: null, id: id ?? null };
     context.raise(name, { subjects: [name], since: marks[0]!, evidence: marks.slice(0, 3), facts });

@@ -109,18 +109,17 @@ export function findCauses(
   function leadsTo(from: IncidentState, to: IncidentState, seen = new Set<IncidentState>()): boolean {
     return from === to || causes.get(to)!.some((cause) => !seen.has(cause) && leadsTo(from, cause, seen.add(cause)));
   }
-  for (const effect of all.toSorted((a, b) => depthOf(b.incident) - depthOf(a.incident))) {
-    for (const [kind, relation] of Object.entries(detectorsByKind.get(effect.incident.kind)!.causes)) {
-      for (const cause of byKind.get(kind) ?? []) {
-        if (
-          !areClose(cause, effect) ||
-          !areRelated(relation, cause, effect, clusters) ||
-          leadsTo(effect.incident, cause.incident)
-        )
-          continue;
-        causes.get(effect.incident)!.push(cause.incident);
-      }
-    }
+  const links = all.flatMap((effect) =>
+    Object.entries(detectorsByKind.get(effect.incident.kind)!.causes).flatMap(([kind, relation]) =>
+      (byKind.get(kind) ?? [])
+        .filter((cause) => areClose(cause, effect) && areRelated(relation, cause, effect, clusters))
+        .map((cause) => ({ cause: cause.incident, effect: effect.incident })),
+    ),
+  );
+  // Where two could each have caused the other, the one that began first did.
+  const isLate = ({ cause, effect }: (typeof links)[number]): number => Number(cause.start.at > effect.start.at);
+  for (const { cause, effect } of links.sort((a, b) => isLate(a) - isLate(b) || depthOf(a.cause) - depthOf(b.cause))) {
+    if (!leadsTo(effect, cause)) causes.get(effect)!.push(cause);
   }
   for (const [effect, direct] of causes) {
     if (direct.length < 50)

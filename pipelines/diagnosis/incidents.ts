@@ -5,6 +5,7 @@ import { detectorsByKind } from "../detectors/index.js";
 import type { Engine } from "../engine.js";
 import type { ClusterIdentity } from "../identity/directory.js";
 import type { IncidentState } from "../incident-book.js";
+import type { Mark } from "../observation.js";
 import type { Settings } from "../settings.js";
 import type { ClusterState } from "../state/model.js";
 import { duration } from "../words.js";
@@ -42,8 +43,10 @@ function storyOf(incident: IncidentState, identity: ClusterIdentity, state: Clus
 function evidenceOf({ opening, newest, end }: IncidentState): Evidence[] {
   const marks = [...opening, ...newest, ...(end && end.line > 0 ? [end] : [])];
   const distinct = new Map(marks.map((mark) => [`${mark.line} ${mark.file}`, mark]));
+  // A detector gives its most telling line first. The rest go by time.
+  const decisive = ({ file, line }: Mark): number => Number(file === opening[0]?.file && line === opening[0].line);
   return [...distinct.values()]
-    .sort((a, b) => a.at - b.at || compareText(a.file, b.file) || a.line - b.line)
+    .sort((a, b) => decisive(b) - decisive(a) || a.at - b.at || compareText(a.file, b.file) || a.line - b.line)
     .map((mark) => ({ file: mark.file, line: mark.line, text: mark.text, time: timeOf(mark) }));
 }
 

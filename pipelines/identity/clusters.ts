@@ -2,6 +2,7 @@
 // a cluster wrongly split in two would look like a minority without a leader.
 import { addAll, disagree, getOrAdd, groupBy, overlaps, unique } from "../collections.js";
 import { commonFolder, folderOf, spellings } from "./labels.js";
+import { isLater } from "./segments.js";
 import { addressKey, type Voice } from "./voices.js";
 
 const TRAITS = [
@@ -30,10 +31,7 @@ function groupOf(voice: Voice): Group {
     roster: voice.roster,
     clusterIds: new Set(voice.clusterIds),
     datacenters: present([voice.datacenter]),
-    names: present([
-      ...claims.map(({ name }) => name),
-      ...(voice.label && !voice.label.generic ? spellings(voice.label.text) : []),
-    ]),
+    names: present([...claims.map(({ name }) => name), ...(voice.label.generic ? [] : spellings(voice.label.text))]),
     ownHosts: present(claims.map((claim) => claim.self && host(claim.address))),
     raftIds,
     raftHosts: present(claims.map((claim) => claim.raft && host(claim.address))),
@@ -104,6 +102,11 @@ function closeness(a: Group, b: Group): number {
   return (overlaps(a.names, b.names) ? 10_000 : 0) + sharedPath;
 }
 
+function predecessor({ source }: Voice["input"], writer: Voice["writer"]): number {
+  const earlier = source.writers[writer.follows ?? -1];
+  return earlier && isLater(earlier, writer) ? earlier.index : writer.index;
+}
+
 function sortOneSystem(voices: Voice[]): Voice[][] {
   const groups = voices.map(groupOf);
   const rivals = new Set(voices.flatMap((voice) => [...voice.rivals]));
@@ -111,7 +114,7 @@ function sortOneSystem(voices: Voice[]): Voice[][] {
   joinBy(
     groups,
     ({ input, writer, claims, clusterIds, rivals: own }) => [
-      ...[writer.index, writer.follows ?? writer.index].map((index) => `writer ${fileNumbers.get(input)} ${index}`),
+      ...[writer.index, predecessor(input, writer)].map((index) => `writer ${fileNumbers.get(input)} ${index}`),
       ...claims.map(({ id }) => id),
       ...claims.map(({ name, self }) => (self && name && rivals.has(name) ? name : undefined)),
       ...clusterIds,

@@ -1,13 +1,14 @@
 import type { LogEvent, Ref, System } from "../../ingest/events.js";
 import type { Input } from "../../ingest/input.js";
 import type { SettledClock } from "../../ingest/time/settle.js";
-import { compareText } from "../collections.js";
+import { compareText, groupBy } from "../collections.js";
 import type { NamedEvent, NamedRef } from "../observation.js";
 import { nameClusters } from "./cluster-names.js";
 import { sortIntoClusters } from "./clusters.js";
 import { GossipNames } from "./gossip-names.js";
 import { commonFolder } from "./labels.js";
 import { NodeDirectory, type NodeIdentity } from "./nodes.js";
+import { dropSharedLabels } from "./segments.js";
 import { collectClaims, findVoices, type Voice } from "./voices.js";
 
 export interface ClusterIdentity {
@@ -42,6 +43,7 @@ export class Directory {
       return found;
     });
     for (const voice of voices) collectClaims(voice, clocks.get(voice.input)!, this.names);
+    for (const same of groupBy(voices, ({ input }) => input).values()) dropSharedLabels(same);
     const pods = voices.flatMap(({ kind, events }) =>
       (kind === "paste" ? events : []).flatMap(({ event }) => (event.type === "pod-listed" ? event.peer : [])),
     );

@@ -3,9 +3,9 @@ import { isIp } from "../../ingest/addresses.js";
 import type { System } from "../../ingest/events.js";
 
 const ENDINGS =
-  /(?:[.-](?:gz|zst|zstd|tgz|tar|zip|log|txt|json|jsonl|ndjson|out|err|old|bak)|\.\d{1,3}|[._-]\d{8,}(?:-\d{6})?|[._-]\d{4}-\d\d-\d\d[\dT:._-]*)$/;
+  /(?:[.-](?:gz|zst|zstd|tgz|tar|zip|log|txt|json|jsonl|ndjson|out|err|bak)|\.old|\.\d{1,3}|[._-]\d{8,}(?:-\d{6})?|[._-]\d{4}-\d\d-\d\d[\dT:._-]*)$/;
 const GENERIC =
-  /^(?:consul|nomad|vault|etcd|kubelet|k3s|rke2|agent|server|client|monitor|logs?|var|pods|containers|syslog|messages|daemon|journal|journalctl.*|current|previous.*|output|stdin|std(?:out|err)|debug|system|members|.*\.std(?:out|err)|[0-9a-f]{8,}|\d+|\.{0,2})$/;
+  /^(?:consul|nomad|vault|etcd|kubelet|k3s|rke2|agent|server|client|monitor|logs?|var|pods|containers|syslog|messages|daemon|journal|journalctl.*|current|previous.*|output|stdin|std(?:out|err)|debug|system|members|.*\.std(?:out|err)|[0-9a-f]{8,}|[\dTZ:+_-]+|\.{0,2})$/;
 const POD_FOLDER = /^([a-z0-9-]+)_([a-z0-9.-]+)_[0-9a-f-]{32,}$/;
 const CONTAINER_LINK = /^([a-z0-9.-]+)_([a-z0-9-]+)_[a-z0-9-]+-[0-9a-f]{64}$/;
 const STATIC_POD = /^(?:etcd(?:-member)?|kubelet)-(?=.*[a-z])/;
@@ -38,7 +38,8 @@ export function labelOfPath(file: string, root: string): Label {
     if (part === "namespaces" && parts[n + 2] === "pods" && parts[n + 4])
       return { text: podLabel(parts[n + 1]!, parts[n + 3]!), generic: false };
   }
-  if (!GENERIC.test(name)) return { text: name.replace(/^kubelet-/, ""), generic: false };
+  if (!GENERIC.test(name))
+    return { text: name.replace(/^kubelet-|^(?:consul|nomad|vault|etcd)[-_](?=ip-|.*\..*[a-z])/, ""), generic: false };
   const folders = file.slice(root.length).split("/").slice(0, -1).map(stem);
   const folder = folders.findLast((each) => !GENERIC.test(each));
   return folder
@@ -50,7 +51,7 @@ export function labelOfPath(file: string, root: string): Label {
 export function spellings(label: string): string[] {
   const short = isIp(label) ? label : label.split(".")[0]!;
   const bare = label.replace(
-    /^(?:consul|nomad|vault|etcd(?:-member)?)[-_.]|[-_.](?:consul|nomad|vault|etcd|info|members|agent|previous|old)$/,
+    /^(?:consul|nomad|vault|etcd(?:-member)?)[-_.]|[-_.](?:consul|nomad|vault|etcd|info|members|agent|previous)$/,
     "",
   );
   const ip = /^ip-(\d+)-(\d+)-(\d+)-(\d+)\b/.exec(bare)?.slice(1).join(".");

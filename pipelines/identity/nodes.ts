@@ -1,9 +1,10 @@
 // Works out which IDs, names, addresses and files are the same node, from the surest evidence to the weakest.
-import { hostOf, isIp } from "../../ingest/addresses.js";
+import { hostOf, isIp, portOf } from "../../ingest/addresses.js";
 import type { Ref } from "../../ingest/events.js";
 import { getOrAdd, groupBy, unique } from "../collections.js";
 import { Entity } from "./entity.js";
 import { spellings } from "./labels.js";
+import { carriesOn } from "./segments.js";
 import { addressKey, type Claim, type Voice } from "./voices.js";
 
 export interface NodeIdentity {
@@ -17,6 +18,7 @@ export interface NodeIdentity {
 interface Binding {
   time: number;
   live: boolean;
+  address?: string;
   entity: Entity;
 }
 
@@ -37,9 +39,10 @@ export class NodeDirectory {
       voice.claims.map((claim): [Claim, Entity | undefined] => [claim, this.subjectOf(claim, voice)]),
     );
     this.joinShortIds();
-    this.joinByAddress(claims);
+    this.joinByAddress(claims, voices[0]?.system === "etcd");
     this.joinByLabel(agents, pods);
     this.joinByService(voices);
+    this.joinByLeadership(agents);
     this.joinByElimination(agents);
     this.assignNames();
   }
@@ -50,13 +53,18 @@ export class NodeDirectory {
   }
 
   /** Addresses get reused, so one means whoever was last seen there by `time`. */
-  nameOf({ id, name, address }: Ref, time: number): string | undefined {
+  nameOf(ref: Ref, time: number): string | undefined {
+    const entity = this.entityOf(ref, time);
+    return entity && this.finalNames.get(entity);
+  }
+
+  private entityOf({ id, name, address }: Ref, time: number): Entity | undefined {
     let entity = name !== undefined ? this.byName.get(name) : id !== undefined ? this.byId.get(id) : undefined;
     if (!entity && address) {
       const bindings = this.byAddress.get(addressKey(address) ?? "") ?? [];
       entity = (bindings.findLast((binding) => binding.live && binding.time <= time) ?? bindings[0])?.entity;
     }
-    return entity && this.finalNames.get(entity.root);
+    return entity?.root;
   }
 
   private known(map: Map<string, Entity>, trait: "names" | "ids", value: string): Entity {
@@ -78,8 +86,11 @@ export class NodeDirectory {
       }
     }
     for (const same of groupBy(agents, (voice) => voice.input).values()) {
-      const byIndex = new Map(same.map((voice) => [voice.writer.index, this.byVoice.get(voice)!]));
-      for (const { writer } of same) byIndex.get(writer.follows ?? -1)?.join(byIndex.get(writer.index)!);
+      const byIndex = new Map(same.map((voice) => [voice.writer.index, voice]));
+      for (const voice of same) {
+        const earlier = byIndex.get(voice.writer.follows ?? -1);
+        if (earlier && carriesOn(earlier, voice)) this.byVoice.get(earlier)!.join(this.byVoice.get(voice)!);
+      }
     }
     for (const [node, same] of groupBy(agents, (voice) => voice.input.override.node)) {
       for (const voice of node ? same : []) this.byVoice.get(same[0]!)!.join(this.byVoice.get(voice)!, true);
@@ -100,16 +111,20 @@ export class NodeDirectory {
     for (const [id, entity] of this.byId) if (id.length === 36) this.byId.get(id.slice(0, 8))?.join(entity, true);
   }
 
-  private joinByAddress(claims: [Claim, Entity | undefined][]): void {
+  /** With `byUrl`, a new ID at the very same host and port is the same node, wiped and added again. */
+  private joinByAddress(claims: [Claim, Entity | undefined][], byUrl: boolean): void {
     const located = claims
       .filter(([{ address }]) => address && addressKey(address))
       .sort(([a], [b]) => a.time - b.time || 0);
     for (const [key, same] of groupBy(located, ([{ address }]) => addressKey(address!)!)) {
       const bindings: Binding[] = [];
-      for (const [{ time, live }, entity] of same) {
+      for (const [{ time, live, address }, entity] of same) {
         if (!entity) continue;
-        const joined = bindings.findLast((earlier) => earlier.entity.join(entity));
-        if (joined !== bindings.at(-1) || !joined || (live && !joined.live)) bindings.push({ time, live, entity });
+        const joined = bindings.findLast((earlier) =>
+          earlier.entity.join(entity, byUrl && earlier.address === address && portOf(address!) !== undefined),
+        );
+        if (joined !== bindings.at(-1) || !joined || (live && !joined.live))
+          bindings.push({ time, live, address, entity });
       }
       if (bindings.length === 0) bindings.push({ time: 0, live: false, entity: new Entity() });
       this.byAddress.set(key, bindings);
@@ -143,7 +158,6 @@ export class NodeDirectory {
     for (const voice of agents.toSorted((a, b) => isPaste(a) - isPaste(b))) {
       const entity = this.byVoice.get(voice)!;
       const { label } = voice;
-      if (!label) continue;
       const sameShortName = shortNames.get(label.text)?.length === 1 ? shortNames.get(label.text)! : [];
       const matches = [...spellings(label.text), ...sameShortName].map(find);
       if (isPaste(voice))
@@ -173,7 +187,25 @@ export class NodeDirectory {
           event.type === "service-synced" ? [...(homes.get(event.service) ?? [])] : [],
         ),
       );
-      if (found.length === 1 && (voice.label?.generic ?? true)) this.byName.get(found[0]!)?.join(entity);
+      if (found.length === 1 && voice.label.generic) this.byName.get(found[0]!)?.join(entity);
+    }
+  }
+
+  /** A log that never names its writer, but shows it leading, belongs to whoever the others next call their leader. */
+  private joinByLeadership(agents: Voice[]): void {
+    const notes = agents.flatMap((voice) =>
+      voice.leadership.map((note) => ({ ...note, writer: this.byVoice.get(voice) })),
+    );
+    let leading: { entity: Entity | undefined; since: number } | undefined;
+    for (const { time, leads, names, writer } of notes.sort((a, b) => a.time - b.time)) {
+      if (leads) leading = { entity: writer, since: time };
+      else if (leads === false && writer?.root === leading?.entity?.root) leading = undefined;
+      // For a moment after a win, some still name the leader before.
+      if (!names || !leading?.entity || (time - leading.since < 2000 && !names.name)) continue;
+      const named = this.entityOf(names, time);
+      if (named?.voices.length === 0 && (leading.entity.root.addresses.size === 0 || named.addresses.size === 0))
+        leading.entity.join(named);
+      leading = undefined;
     }
   }
 
@@ -199,10 +231,14 @@ export class NodeDirectory {
       const { voices, names, ids, addresses, labels } = entity;
       const labelled = (generic: boolean, wrapped?: boolean): string[] =>
         voices.flatMap(({ label, writer }) =>
-          label?.generic === generic && writer.lines > 0 && (!wrapped || writer.host) ? label.text : [],
+          label.generic === generic && writer.lines > 0 && (!wrapped || writer.host) ? label.text : [],
         );
       const given = unique([
         ...voices.flatMap(({ input }) => input.override.node ?? []),
+        // k3s names its etcd member after the machine, with a random suffix.
+        ...labelled(false, true).filter((host) =>
+          [...names].some((name) => name.replace(/-[0-9a-f]{8}$/, "") === host),
+        ),
         ...names,
         ...[...ids].filter((id) => !OPAQUE_ID.test(id)),
         ...labelled(false, true),
@@ -234,5 +270,5 @@ export class NodeDirectory {
 
 /** `node-2/consul-info.txt` is about whoever wrote `node-2/consul.log`. */
 function sameFolderLabel(log: Voice, paste: Voice): boolean {
-  return log.label !== undefined && paste.input.source.file.split("/").at(-2) === log.label.text;
+  return paste.input.source.file.split("/").at(-2) === log.label.text;
 }

@@ -25,7 +25,7 @@ export interface Voice {
   system: System;
   kind: Writer["kind"];
   events: ParsedEvent[];
-  label: Label | undefined;
+  label: Label;
   claims: Claim[];
   clusterIds: Set<string>;
   /** Clusters and names that it is in conflict with, and so in contact with. */
@@ -33,6 +33,8 @@ export interface Voice {
   datacenter: string | undefined;
   /** It lists a whole voter set. */
   roster: boolean;
+  /** When it began or stopped leading, and whom it named as its leader. */
+  leadership: { time: number; leads?: boolean; names?: Ref }[];
 }
 
 const RAFT_EVENTS =
@@ -81,7 +83,7 @@ function guessSystem(input: Input, writer: Writer, events: ParsedEvent[]): Syste
 export function findVoices(input: Input, root: string): Voice[] {
   const { source } = input;
   const byWriter = groupBy(source.events, (event) => event.writer);
-  const voices = source.writers.flatMap((writer): Voice[] => {
+  return source.writers.flatMap((writer): Voice[] => {
     const events = byWriter.get(writer.index) ?? [];
     const system = guessSystem(input, writer, events);
     if (!system) return [];
@@ -102,29 +104,27 @@ export function findVoices(input: Input, root: string): Voice[] {
         rivals: new Set(),
         datacenter: undefined,
         roster: false,
+        leadership: [],
       },
     ];
   });
-  // A file that holds several nodes' lines is named after none of them.
-  const unwrapped = voices.filter(({ kind, writer }) => kind === "agent" && !writer.host);
-  for (const same of groupBy(unwrapped, (voice) => voice.system).values()) {
-    if (same.filter(({ writer }) => writer.follows === undefined).length > 1)
-      for (const voice of same) voice.label = undefined;
-  }
-  return voices;
 }
 
-/** A node that refuses votes in its leader's name, while doing what only a leader does, is that leader. */
-function ownAddressAsLeader(events: ParsedEvent[]): Ref | undefined {
-  let leadingAt = -Infinity;
-  const coincidences = events.filter(({ event, time }) => {
-    if (event.type === "leading") leadingAt = time;
-    return (
-      event.type === "leader-seen" && !event.hearsay && event.term === undefined && Math.abs(time - leadingAt) <= 1000
-    );
-  });
-  const named = coincidences.map(({ event }) => refsOf(event)[0]!);
-  return named.length >= 3 && named.every(({ address }) => address === named[0]!.address) ? named[0] : undefined;
+const MOST_LEADERSHIP_NOTES = 200;
+
+function noteLeadership(voice: Voice, event: LogEvent, time: number | null, names: GossipNames): void {
+  const notes = voice.leadership;
+  if (time === null || notes.length >= MOST_LEADERSHIP_NOTES) return;
+  if (event.type === "election-won" || event.type === "leading") {
+    // Replication errors trail on after a step-down, so they count only in a log that has shown no role yet.
+    const last = notes.findLast((note) => note.leads !== undefined);
+    if (!last || (!last.leads && event.type === "election-won")) notes.push({ time, leads: true });
+  } else if (event.type === "campaign" || event.type === "became-follower" || event.type === "process-stopping") {
+    if (notes.at(-1)?.leads !== false) notes.push({ time, leads: false });
+  }
+  const named = (event.type === "campaign" || event.type === "leader-seen") && event.peer;
+  if (named)
+    notes.push({ time, names: { ...named, name: named.name && names.plain(named.name, voice.system, voice.input) } });
 }
 
 export function collectClaims(voice: Voice, clock: SettledClock, names: GossipNames): void {
@@ -149,6 +149,7 @@ export function collectClaims(voice: Voice, clock: SettledClock, names: GossipNa
   }
   for (const parsed of voice.events) {
     const { event } = parsed;
+    noteLeadership(voice, event, clock.toUtc(parsed), names);
     if (event.self) claim(event.self, parsed, true);
     const isOutsider = event.type === "pod-listed" || (event.type === "auth-refused" && event.membersOnly);
     for (const ref of isOutsider ? [] : refsOf(event)) claim(ref, parsed, false, names.isWan(event, voice.system));
@@ -160,6 +161,4 @@ export function collectClaims(voice: Voice, clock: SettledClock, names: GossipNa
     if (event.type === "cluster-mismatch")
       for (const id of [event.ownCluster, event.peerCluster]) if (id) voice.rivals.add(id);
   }
-  const asLeader = voice.claims.some(({ self }) => self) ? undefined : ownAddressAsLeader(voice.events);
-  if (asLeader) claim(asLeader, voice.events[0]!, true);
 }

@@ -87,6 +87,7 @@ function list(by: NonNullable<NodeState["listing"]>["by"]) {
       )
     )
       return;
+    if (peer.name === node.name && by !== "voter-listed") return;
     node.listing ??= { by, members: by === "voter-listed" ? [] : [{ name: node.name }], marks: [] };
     if (node.listing.members.some(({ name }) => name === peer.name) || node.listing.members.length > 100) return;
     node.listing.members.push(peer);
@@ -121,12 +122,18 @@ const INTERLEAVED = new Set<NamedEvent["type"]>([
   "vote-received",
 ]);
 
+const ENDS_REPLICATION = new Set<NamedEvent["type"]>(["configuration", "became-follower", "log-ended"]);
+
 export const configurations: Tracker = {
   name: "configurations",
 
   before(event, context) {
     const { node } = context;
     if (!node?.listing || INTERLEAVED.has(event.type)) return;
+    // A new leader starts all its replications at once, amid other work.
+    const { by, marks } = node.listing;
+    if (by === "replication-started" && context.mark.at - marks[0]!.at < 100 && !ENDS_REPLICATION.has(event.type))
+      return;
     // The log may have been cut in the middle of the list.
     if (event.type === "log-ended" && node.configuration) node.listing = undefined;
     else finishListing(context, node);

@@ -1,7 +1,7 @@
 // Each node's role, term, leader and votes.
 import type { NamedEvent, NamedRef } from "../observation.js";
 import { assess, complain, confirmLeader, endCampaign, installLeader, rejoin, resign } from "./leadership.js";
-import { serverOf, type Campaign, type NodeState } from "./model.js";
+import { currentLeader, serverOf, serversOf, type Campaign, type NodeState } from "./model.js";
 import { extend, MINUTE, SECOND } from "./run.js";
 import { believe, type Tracker, type TrackerContext } from "./tracker.js";
 
@@ -39,7 +39,7 @@ function learnLeader(context: TrackerContext, peer: NamedRef, term: number | und
   }
   // Gossip replays the last announcement to an agent that has just started.
   const justStarted =
-    node?.start !== undefined && mark.at - node.start.mark.at < 15 * SECOND && !cluster.leaderless?.campaigned;
+    node?.start !== undefined && mark.at - node.start.at < 15 * SECOND && !cluster.leaderless?.campaigned;
   const isNews = node !== undefined && mark.dated === (known?.mark.dated ?? mark.dated) && !justStarted;
   if (term !== undefined) {
     if (known?.term === undefined || term > known.term) installLeader(context, peer.name, term, isNews);
@@ -86,7 +86,8 @@ export const elections: Tracker = {
     "raft-started"({ fresh, term, lastIndex }, context) {
       const node = writer(context);
       if (!node) return;
-      resign(context, node, "cleanly");
+      // Vault restarts raft, within one process, when it is initialised.
+      if (node.role === "leader") resign(context, node, "cleanly");
       node.fresh = fresh ?? node.fresh;
       believe(context, node, { role: "follower", leader: null, term, lastIndex });
     },
@@ -122,7 +123,14 @@ export const elections: Tracker = {
         node.round!.term = campaign.lastTerm = term;
         campaign.firstTerm ??= term;
       }
-      resign(context, node, "unwillingly");
+      // Its followers' lines about the win can be stamped earlier than its own campaign.
+      if (
+        node.role === "leader" ||
+        (term ?? Infinity) > (cluster.leader?.term ?? 0) ||
+        mark.at - cluster.leader!.mark.at > 30 * SECOND
+      ) {
+        resign(context, node, "unwillingly");
+      }
       // With pre-vote, hashicorp/raft prints the term that it hopes for.
       believe(context, node, {
         role: "candidate",
@@ -172,7 +180,8 @@ export const elections: Tracker = {
       if (!node) return;
       const was = node.role;
       node.round = undefined;
-      if (was === "leader" || cluster.leader?.node === node.name) stepDown(context, node);
+      const isBeforeItsWin = was !== undefined && (term ?? Infinity) < (cluster.leader?.term ?? 0);
+      if (was === "leader" || (cluster.leader?.node === node.name && !isBeforeItsWin)) stepDown(context, node);
       if (!node.stop) believe(context, node, { role: "follower", term });
       if (peer) learnLeader(context, peer, undefined, false);
       else if (cluster.system === "etcd" || !node.dissent) return;
@@ -204,15 +213,11 @@ export const elections: Tracker = {
       const { cluster, mark } = context;
       const node = writer(context);
       // Replication errors trail on for a while after a step-down.
-      if (!node || node.stop || node.role === "leader" || mark.at - (node.roleAt ?? -Infinity) < MINUTE) return;
-      if (
-        cluster.leader &&
-        cluster.leader.node !== node.name &&
-        mark.at - cluster.leader.mark.at < MINUTE &&
-        cluster.leader.term !== undefined
-      )
-        return;
+      if (!node || node.stop || node.role === "leader" || mark.at - (node.ledUntil ?? -Infinity) < MINUTE) return;
+      const known = currentLeader(cluster);
+      if (known && known.node !== node.name && known.term !== undefined && mark.at - known.mark.at < MINUTE) return;
       believe(context, node, { role: "leader", leader: node.name });
+      rejoin(context, node);
       if (cluster.leader?.node !== node.name || cluster.leaderless) installLeader(context, node.name, undefined, false);
     },
 
@@ -249,15 +254,29 @@ export const elections: Tracker = {
       if (!context.cluster.everLed) complain(context);
     },
 
-    "cluster-exists"(_, { cluster, node }) {
-      if (node?.fresh || cluster.system === "etcd") cluster.everLed ||= cluster.system === "etcd";
+    configuration({ basis }, context) {
+      const { cluster, node, mark } = context;
+      if (basis === "bootstrap" && node?.role === "follower") node.dissent = undefined;
+      if (basis !== "listed" && cluster.system !== "etcd" && node?.role === "follower")
+        context.wakeAt(mark.at + QUIET_FOLLOWER);
+    },
+
+    "append-rejected"({ peer }, context) {
+      // Only a leader sends entries.
+      if (!peer) committed(undefined, context);
+    },
+
+    "cluster-exists"(_, { cluster }) {
+      // Consul and Nomad also say so of a cluster that has a configuration and no leader yet.
+      cluster.everLed ||= cluster.system === "etcd";
     },
 
     "write-committed": committed,
     "service-synced": committed,
     "service-deregistered": committed,
     "check-synced": committed,
-    "sync-succeeded": committed,
+    // What Nomad syncs is written to Consul, not to its own raft.
+    "sync-succeeded": (event, context) => context.cluster.system !== "nomad" && committed(event, context),
 
     "status-listed"({ role, term, lastIndex, peer }, context) {
       const { node, cluster } = context;
@@ -272,6 +291,7 @@ export const elections: Tracker = {
       const node = writer(context);
       if (!node) return;
       believe(context, node, { lastIndex });
+      if (preVote && context.cluster.system === "etcd") context.cluster.preVoteAt = context.mark.at;
       context.record({
         type: "vote",
         node: node.name,
@@ -304,6 +324,8 @@ export const elections: Tracker = {
       const node = writer(context);
       if (!node) return;
       const candidate = peer && serverOf(context.cluster, peer.name);
+      if (preVote && context.cluster.system === "etcd") context.cluster.preVoteAt = context.mark.at;
+      else if (granted) node.votedAt = context.mark.at;
       believe(context, node, { lastIndex });
       if (candidate) believe(context, candidate, { lastIndex: candidateIndex }, true);
       const outcome = granted ? "granted" : "refused";
@@ -339,16 +361,17 @@ export const elections: Tracker = {
 
   wake(_, context) {
     const { cluster, node, mark } = context;
-    if (!node?.watched || node.role !== "follower" || !node.dissent || node.dissent.last.at > mark.at) return;
+    if (!node?.watched || node.role !== "follower" || node.sealed || (node.dissent?.last.at ?? 0) > mark.at) return;
+    const endsSpell = node.dissent && serversOf(cluster).every((server) => server === node || !server.dissent);
     rejoin(context, node);
-    if (cluster.leaderless) confirmLeader(context, false);
+    if (endsSpell || !cluster.everLed) confirmLeader(context, false);
   },
 };
 
 /** A write went through, so there is a leader. */
 function committed(_: unknown, context: TrackerContext): void {
   const { cluster, node } = context;
-  if (cluster.system === "nomad") return;
+
   if (node?.server && node.role !== "candidate") rejoin(context, node);
   if (cluster.leaderless || cluster.complaints || !cluster.everLed) confirmLeader(context, false);
 }

@@ -34,8 +34,10 @@ export function endCampaign(context: TrackerContext, node: NodeState): void {
 /** The node has a leader again. What it could not reach while it was cut off says nothing about the others. */
 export function rejoin(context: TrackerContext, node: NodeState): void {
   if (node.dissent && !context.cluster.leaderless && node.outages.size > 1) node.outages.clear();
-  if (node.configuration && context.cluster.system !== "etcd" && node.role !== "leader")
+  const isLed = context.cluster.configuration?.voters.includes(node.name) ?? true;
+  if (node.configuration && isLed && context.cluster.system !== "etcd" && node.role !== "leader") {
     node.configuration.outdated = !node.configuration.inferred;
+  }
   node.dissent = undefined;
   node.fresh = false;
   endCampaign(context, node);
@@ -68,7 +70,12 @@ function isRoutine(
   if (!cluster.everLed && (term === undefined || term <= 2 || winner.fresh || winner.start !== undefined)) return true;
   // hashicorp/raft logs a transfer only at DEBUG, but its target campaigns without a timeout.
   const summoned = winner.round?.timedOut === false && winner.campaign?.moments === 1;
-  return summoned || recently(cluster.transferAt) || cluster.leader?.resigned === "cleanly";
+  // In etcd, only a transfer skips the pre-vote.
+  const skippedPreVote =
+    cluster.preVoteAt !== undefined &&
+    !recently(cluster.preVoteAt) &&
+    serversOf(cluster).some(({ votedAt }) => recently(votedAt));
+  return summoned || skippedPreVote || recently(cluster.transferAt) || cluster.leader?.resigned === "cleanly";
 }
 
 /** Without `elected`, the lines merely reveal a leader that was already there. */
@@ -89,13 +96,13 @@ export function installLeader(
   cluster.leaderUnknown = false;
   confirmLeader(context, true);
   context.record({ type: "leader", node: name, term, mark });
+  adoptLeadersConfiguration(context, winner);
   for (const server of serversOf(cluster)) {
     // A candidate that is cut off goes on campaigning; the others follow without a word.
     if (server.role !== "candidate") rejoin(context, server);
     else if (server.dissent && mark.at - server.dissent.first.at < 30 * SECOND && server.outages.size < 2)
       server.dissent = undefined;
   }
-  adoptLeadersConfiguration(context, winner);
 }
 
 /** A running server that is heard well after the trouble began, and has no complaint, must have a leader. */
@@ -112,8 +119,15 @@ function vouchesForLeader(cluster: ClusterState, server: NodeState, since: numbe
     return false;
   const timeout = (hasSlowTiming(cluster) || cluster.system === "nomad" ? 12 : 4) * SECOND;
   const leaderGone = leader !== undefined && (leader.resigned !== undefined || server.outages.has(leader.node));
+  // With the leader's log missing, a follower's log that goes on without a word of complaint has to do.
+  const followsQuietly =
+    server.watched &&
+    !leaderGone &&
+    (!leader || cluster.nodes.get(leader.node)!.heard === undefined) &&
+    !dissenters.some(({ outages }) => outages.get(server.name)?.error?.includes("refused"));
+  if (followsQuietly) return true;
   if (server.heard < since + (leaderGone ? timeout : SECOND)) return false;
-  if (server.start && server.heard < server.start.mark.at + timeout && server.role !== "leader") return false;
+  if (server.start && server.heard < server.start.at + timeout && server.role !== "leader") return false;
   if (server.role === "leader" && leader?.node !== server.name) return false;
   return !dissenters.some(({ outages }) => {
     const outage = outages.get(server.name);

@@ -1,5 +1,6 @@
 // What each node believes now. All of it is plain data, so that it can be saved and restored.
 import type { System } from "../../ingest/events.js";
+import type { Start } from "../../ingest/starts.js";
 import { getOrAdd } from "../collections.js";
 import type { Mark, NamedMember } from "../observation.js";
 import type { Run } from "./run.js";
@@ -29,6 +30,8 @@ export interface Outage extends Run {
   error?: string;
   /** Gossip holds the peer to be failed, which stays so without being logged again. */
   gossip: boolean;
+  /** The caller had no leader while the others did, so the fault was its own. */
+  whileCutOff: boolean;
 }
 
 export interface Service {
@@ -58,7 +61,9 @@ export interface NodeState {
   heard?: number;
   /** Its log has begun and not ended. */
   watched: boolean;
-  start?: { mark: Mark; stage: number };
+  start?: Start;
+  /** When it stopped, if its last start followed a clean stop. */
+  cleanStopAt?: number;
   /** It started with no data, and has not followed a leader yet. */
   fresh: boolean;
   /** An orderly stop or leave since it last started. */
@@ -68,9 +73,13 @@ export interface NodeState {
   role?: Role;
   /** When its own log last showed its role. Undefined while the role is only inferred. */
   roleAt?: number;
+  /** When it last stopped leading. */
+  ledUntil?: number;
   term?: number;
   leader?: string | null;
   lastIndex?: number;
+  /** When it last granted a real vote. */
+  votedAt?: number;
   /** Its lines that say it has no leader, since it last had one. */
   dissent?: Run;
   campaign?: Campaign;
@@ -114,6 +123,8 @@ export interface ClusterState {
   everLed: boolean;
   usesRaft: boolean;
   preVote: boolean;
+  /** When an etcd member last asked for or answered a pre-vote. */
+  preVoteAt?: number;
   /** Clients' reports that there is no leader. */
   complaints?: Run;
   /** When a transfer was last asked for, and when a leader last failed at its work. */

@@ -1,9 +1,10 @@
 // Whether each node is running, and where.
 import { hostOf, isIp, isLoopback } from "../../ingest/addresses.js";
+import { continuesStart } from "../../ingest/starts.js";
 import type { NamedEvent } from "../observation.js";
 import { resign } from "./leadership.js";
 import { nodeOf, serverOf, type NodeState } from "./model.js";
-import { MINUTE } from "./run.js";
+
 import { believe, type Tracker, type TrackerContext } from "./tracker.js";
 
 /** Command output and a supervisor's lines do not show that the node itself is alive. */
@@ -54,14 +55,11 @@ export const processes: Tracker = {
 
     "process-started"({ stage }, context) {
       const { node, mark } = context;
-      if (!node) return;
-      if (node.start && stage > node.start.stage && mark.at - node.start.mark.at < MINUTE) {
-        node.start.stage = stage;
-        return;
-      }
+      if (!node || continuesStart(node.start, stage, mark.at)) return;
       context.signal({ type: "restart", clean: node.stop !== undefined });
       if (node.role) goDown(context, node, "unwillingly");
-      node.start = { mark, stage };
+      node.start = { stages: [stage], at: mark.at };
+      node.cleanStopAt = node.stop?.mark.at;
       node.stop = undefined;
       node.sealed = context.cluster.system === "vault";
       node.absent.clear();
@@ -106,7 +104,10 @@ export const processes: Tracker = {
       // A node's own word about its address outranks gossip, which can keep an old one.
       if (status === "alive" && !listed && !(member.watched && member.address)) locate(context, member, peer.address);
       if (listed || member.watched) return;
-      if (status === "alive" && member.stop && mark.at - member.stop.mark.at > 1000) member.stop = undefined;
+      if (status === "alive" && member.stop && mark.at - member.stop.mark.at > 1000) {
+        member.cleanStopAt = member.stop.mark.at;
+        member.stop = undefined;
+      }
       if (status === "left" && !member.stop && !wasFailing(context, peer.name)) {
         member.stop = { mark, reason: "leave" };
         resign(context, member, "cleanly");

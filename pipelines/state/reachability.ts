@@ -1,10 +1,10 @@
 // Who cannot reach whom, and whose word on that can be trusted.
 import { majorityOf, nodeOf, serverOf, serversOf, type ClusterState, type NodeState, type Outage } from "./model.js";
-import { extend, MINUTE, SECOND } from "./run.js";
+import { extend, lengthOf, SECOND } from "./run.js";
 import type { Tracker, TrackerContext } from "./tracker.js";
 
 /** Failed calls are retried well within this time, so after it the caller has stopped trying or succeeded. */
-const OUTAGE_LAPSES = MINUTE;
+const OUTAGE_LAPSES = 35 * SECOND;
 
 function fail(
   context: TrackerContext,
@@ -14,11 +14,22 @@ function fail(
   const { node, mark } = context;
   if (!node || node.stop || node.name === peer) return;
   const earlier = node.outages.get(peer);
-  const run = extend(earlier, mark, { forgetAfter: earlier?.gossip ? Infinity : OUTAGE_LAPSES });
-  const outage: Outage = run === earlier ? earlier : { ...run, since: mark.at, gossip: false };
+  // "No contact for 0.5s" also says that there was contact until then.
+  const contactSince =
+    earlier &&
+    !earlier.error &&
+    !earlier.gossip &&
+    mark.at - (details.silentFor ?? Infinity) > earlier.since + 2 * SECOND;
+  const whileCutOff = node.dissent !== undefined && !context.cluster.leaderless;
+  const wasLongCutOff = earlier?.whileCutOff && !whileCutOff && lengthOf(earlier) > 15 * SECOND;
+  const run = extend(contactSince || wasLongCutOff ? undefined : earlier, mark, {
+    forgetAfter: earlier?.gossip ? Infinity : OUTAGE_LAPSES,
+  });
+  const outage: Outage = run === earlier ? earlier : { ...run, since: mark.at, gossip: false, whileCutOff };
   outage.since = Math.min(outage.since, mark.at - (details.silentFor ?? 0));
   // A dial's error says more than the EOF of the connection that broke.
   if (details.error && (!outage.error || !/EOF|stream closed/.test(details.error))) outage.error = details.error;
+  outage.whileCutOff = whileCutOff;
   outage.gossip ||= details.gossip ?? false;
   node.outages.set(peer, outage);
   context.signal({ type: "peer-failing", peer });
@@ -90,7 +101,9 @@ export interface Accusation {
 export function accusationsOf(cluster: ClusterState, peer: string, now: number): Accusation[] {
   return serversOf(cluster).flatMap((observer) => {
     const outage = observer.outages.get(peer);
-    return isOngoing(outage, now) && !isCutOff(cluster, observer, now) ? [{ observer, outage }] : [];
+    return isOngoing(outage, now) && !outage.whileCutOff && !isCutOff(cluster, observer, now)
+      ? [{ observer, outage }]
+      : [];
   });
 }
 
@@ -115,8 +128,9 @@ export function votersBeyondQuorum(cluster: ClusterState, voters: string[], now:
   const running = voters
     .filter((name) => downSince(cluster, name, now) === undefined)
     .map((name) => nodeOf(cluster, name));
+  const fails = (outage: Outage | undefined): boolean => isOngoing(outage, now) && !outage.whileCutOff;
   const inContact = (a: NodeState, b: NodeState): boolean =>
-    !isOngoing(a.outages.get(b.name), now) && !isOngoing(b.outages.get(a.name), now);
+    !fails(a.outages.get(b.name)) && !fails(b.outages.get(a.name));
   const groups = running.map((node) => running.filter((other) => other === node || inContact(node, other)));
   const largest = groups.reduce((a, b) => (b.length > a.length ? b : a), []);
   return largest.length >= majorityOf(voters)

@@ -57,6 +57,7 @@ interface Beliefs {
 export function believe(context: TrackerContext, node: NodeState, beliefs: Beliefs, inferred = false): void {
   const { mark } = context;
   if (beliefs.role && !inferred) node.roleAt = mark.at;
+  if (beliefs.role && node.role === "leader") node.ledUntil = mark.at;
   for (const what of ["role", "term", "leader", "lastIndex"] as const) {
     const value = beliefs[what];
     if (value === undefined || value === node[what]) continue;

@@ -1,0 +1,16 @@
+/** A small seeded generator, so that every run measures the same files. */
+export function seeded(seed) {
+  const next = () => {
+    seed = (Math.imul(seed, 1_664_525) + 1_013_904_223) >>> 0;
+    return seed / 2 ** 32;
+  };
+  const below = (limit) => Math.floor(next() * limit);
+  const hex = (length) => Array.from({ length }, () => below(16).toString(16)).join("");
+  return {
+    next,
+    below,
+    hex,
+    pick: (items) => items[below(items.length)],
+    uuid: () => [8, 4, 4, 4, 12].map(hex).join("-"),
+  };
+}

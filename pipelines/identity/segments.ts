@@ -1,0 +1,71 @@
+// One file can hold several runs of a node, excerpts out of order, or several nodes one after another.
+import { hostOf } from "../../ingest/addresses.js";
+import type { Writer } from "../../ingest/parsed.js";
+import { disagree, groupBy } from "../collections.js";
+import type { Voice } from "./voices.js";
+
+const SLACK = 2000;
+
+/** `later` carries on where `earlier` left off, as after a restart. */
+export function isLater(earlier: Writer, later: Writer): boolean {
+  return earlier.last.clock !== later.first.clock || later.first.time >= earlier.last.time - SLACK;
+}
+
+function ownHosts({ claims }: Voice): Set<string> {
+  return new Set(claims.flatMap(({ self, address }) => (self && address ? hostOf(address) : [])));
+}
+
+/** A node that restarts at another address is still recognised, by its name or ID. */
+export function carriesOn(earlier: Voice, later: Voice): boolean {
+  return isLater(earlier.writer, later.writer) && !disagree(ownHosts(earlier), ownHosts(later));
+}
+
+function overlap(a: Writer, b: Writer): boolean {
+  return Math.min(a.last.time, b.last.time) - Math.max(a.first.time, b.first.time) > SLACK;
+}
+
+/** The runs of each node that took its turn in a file, before anything else is known about it. */
+function segmentsOf(voices: Voice[]): Voice[][] {
+  const segments = new Map<number, Voice[]>();
+  for (const voice of voices) {
+    const earlier = segments.get(voice.writer.follows ?? -1);
+    const segment = earlier && carriesOn(earlier.at(-1)!, voice) ? earlier : [];
+    segment.push(voice);
+    segments.set(voice.writer.index, segment);
+  }
+  return [...new Set(segments.values())];
+}
+
+function selvesOf(segment: Voice[]): string[] {
+  return segment.flatMap(({ claims }) =>
+    claims.flatMap(({ self, id, name, address }) =>
+      (self ? [id, name, address && hostOf(address)] : []).flatMap((each) => each ?? []),
+    ),
+  );
+}
+
+/** Two stretches of the same time that say different things about raft are from different servers. */
+function isAnotherServer(anonymous: Voice[], named: Voice[]): boolean {
+  const raftLine = anonymous
+    .flatMap(({ events }) => events)
+    .find(({ event }) => /^(?:campaign|leading|vote-|peer-)/.test(event.type));
+  const isCopy = named.some(({ events }) => events.some(({ text }) => text === raftLine?.text));
+  return raftLine !== undefined && !isCopy && anonymous.some((a) => named.some((b) => overlap(a.writer, b.writer)));
+}
+
+/** A file that holds several nodes' lines is named after none of them. */
+export function dropSharedLabels(voicesOfFile: Voice[]): void {
+  const unwrapped = voicesOfFile.filter(({ kind, writer }) => kind === "agent" && !writer.host);
+  for (const voices of groupBy(unwrapped, ({ system }) => system).values()) {
+    const segments = segmentsOf(voices).map((segment) => ({ segment, selves: selvesOf(segment) }));
+    const [first, ...others] = segments.filter(({ selves }) => selves.length > 0);
+    if (!first) continue;
+    const isShared =
+      others.some(({ selves }) => !selves.some((self) => first.selves.includes(self))) ||
+      segments.some(({ segment, selves }) => selves.length === 0 && isAnotherServer(segment, first.segment));
+    if (!isShared) continue;
+    for (const [n, { segment }] of segments.entries()) {
+      for (const voice of segment) voice.label = { text: `${voice.label.text} (part ${n + 1})`, generic: true };
+    }
+  }
+}
