@@ -6,3 +6,5 @@ export type { Alternative, Severity } from "./pipelines/detectors/detector.js";
 export type { BlindSpots, ClusterReport, Evidence, Incident, Report } from "./pipelines/diagnosis/report.js";
 export { analyze, analyzeText, type AnalyzeOptions } from "./pipelines/runners/batch.js";
 export type { KindSettings, Settings } from "./pipelines/settings.js";
+export { sql, type Row, type SqlOptions } from "./queries/library.js";
+export { namedQueries, type NamedQuery } from "./queries/named.js";

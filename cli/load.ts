@@ -3,6 +3,8 @@ import type { Input } from "../ingest/input.js";
 import type { Problem } from "../ingest/sources/source.js";
 import { readInputs, type ReadingOptions } from "../pipelines/runners/batch.js";
 import type { Settings } from "../pipelines/settings.js";
+import type { Database } from "../queries/store/database.js";
+import type { Contents } from "../queries/store/load.js";
 import type { InputOptions } from "./options.js";
 import { progressBar } from "./progress.js";
 
@@ -26,8 +28,46 @@ export interface Loaded {
   settings: Settings;
 }
 
+function checkPaths(paths: string[], options: InputOptions): void {
+  if (options.store === "") throw new InputError("--store needs the name of a folder");
+  if (paths.length > 0) return;
+  if (options.store === undefined) throw new InputError("give a file or folder of logs, or - for standard input");
+  const flag = (["cluster", "zone", "year"] as const).find((name) => options[name] !== undefined);
+  if (flag) throw new InputError(`--${flag} describes the logs being loaded, so give their paths as well`);
+}
+
+/** Loads `paths` into the store that the options name, or into one in memory, and hands it to `use`. */
+export async function withStore<Result>(
+  paths: string[],
+  options: InputOptions,
+  use: (database: Database, settings: Settings, loaded?: Contents) => Promise<Result>,
+  derive = false,
+): Promise<Result> {
+  checkPaths(paths, options);
+  const { settings, reading } = await setUp(options);
+  const { usingStore } = await import("../queries/store/load.js");
+  const progress = progressBar();
+  const loading = { ...reading, settings, derive, onProgress: progress.update };
+  try {
+    return await usingStore(options.store, paths, loading, (database, loaded) => {
+      progress.clear();
+      return use(database, settings, loaded);
+    });
+  } finally {
+    progress.clear();
+  }
+}
+
+/** The logs under `paths`; with `--store`, everything in the store once they have been added to it. */
 export async function load(paths: string[], options: InputOptions): Promise<Loaded> {
-  if (paths.length === 0) throw new InputError("give a file or folder of logs, or - for standard input");
+  if (options.store !== undefined) {
+    const { readContents } = await import("../queries/store/load.js");
+    return withStore(paths, options, async (database, settings, loaded) => ({
+      ...(loaded ?? (await readContents(database))),
+      settings,
+    }));
+  }
+  checkPaths(paths, options);
   const { settings, reading } = await setUp(options);
   const progress = progressBar();
   try {

@@ -5,6 +5,7 @@ import { plain } from "../dashboards/terminal/style.js";
 import { InputError } from "../ingest/errors.js";
 import { addAnalyze } from "./commands/analyze.js";
 import { addExplain } from "./commands/explain.js";
+import { addSql } from "./commands/sql.js";
 
 const BAD_USAGE_OR_INPUT = 2;
 
@@ -23,6 +24,7 @@ const program = new Command("quorumscope")
   );
 
 addAnalyze(program);
+addSql(program);
 addExplain(program);
 
 // A reader such as `head` may stop early.

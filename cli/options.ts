@@ -36,6 +36,7 @@ function parseYear(text: string): number {
 /** The options of every command that reads logs. */
 export function withInputOptions(command: Command): Command {
   return command
+    .option("--store <dir>", "add the logs to the store in this folder, and use all that it holds")
     .option("--cluster <name>", "name the cluster that these logs are from")
     .option("--zone <zone>", "the zone of timestamps that have none, such as +02:00 or Europe/Berlin", parseZone)
     .option("--year <year>", "the year of timestamps that have none", parseYear)

@@ -1,0 +1,83 @@
+// A line is stored as it was written. Whose it is, and what its time is in UTC, can change with every later load.
+import type { Input } from "../../ingest/input.js";
+import type { Clock } from "../../ingest/time/stamps.js";
+import { ZONE_STEP } from "../../ingest/time/zones.js";
+import { groupBy, unique } from "../../pipelines/collections.js";
+import type { Replay } from "../../pipelines/replay.js";
+import { toJson, type Database } from "../store/database.js";
+import type { StoredInput } from "../store/parses.js";
+import { NUMBER, TEXT } from "./table.js";
+
+const NOBODY = -1;
+const STEP = `floor(written / ${ZONE_STEP})::BIGINT`;
+
+export const LOG_LOOKUPS = {
+  writers: { source: "INTEGER", writer: "INTEGER", cluster: TEXT, node: TEXT, system: TEXT },
+  shifts: { source: "INTEGER", clock: TEXT, step: NUMBER, shift: NUMBER },
+};
+
+export const LOGS_VIEW = `
+  CREATE OR REPLACE VIEW logs AS
+  SELECT epoch_ms(written + CASE l.clock WHEN 'zoned' THEN 0 ELSE c.shift END) AS ts,
+    w.cluster, w.node, w.system, level, logger,
+    coalesce(message, substr(raw, message_at + 1, length(raw) - message_at - message_tail)) AS message,
+    raw, s.file, line,
+    CASE understood WHEN 'known' THEN 'message' WHEN 'formatted' THEN 'header' ELSE understood END AS understood
+  FROM internal.lines l
+  JOIN internal.sources s ON s.id = l.source
+  LEFT JOIN derived.writers w ON w.source = l.source AND w.writer = l.writer
+  LEFT JOIN derived.shifts c ON c.source = l.source AND c.clock = l.clock AND c.step = ${STEP}`;
+
+const idOf = (input: Input): number => (input as StoredInput).id;
+const scopeOf = (input: Input): string => input.override.scope ?? "default";
+
+function only<Value>(values: (Value | null)[]): Value | undefined {
+  const found = unique(values).filter((value) => value !== null);
+  return found.length === 1 ? found[0] : undefined;
+}
+
+export function writerRows({ directory, inputs }: Replay): { scope: string }[] {
+  const placed = directory.clusters.flatMap(({ name, system, voices }) =>
+    voices.map((voice) => ({ voice, cluster: name, system, node: directory.nodeOf(voice) })),
+  );
+  const byInput = groupBy(placed, ({ voice }) => voice.input);
+  return inputs.flatMap((input) => {
+    const all = byInput.get(input) ?? [];
+    const byWriter = new Map(all.map(({ voice, ...home }) => [voice.writer.index, home]));
+    // What a file's agents wrote says more about whose it is than what they quoted.
+    const agents = all.filter(({ voice }) => voice.kind === "agent");
+    const owners = agents.length > 0 ? agents : all;
+    const ofFile = {
+      cluster: only(owners.map(({ cluster }) => cluster)),
+      node: only(owners.map(({ node }) => node)),
+      system: only(owners.map(({ system }) => system)),
+    };
+    return [NOBODY, ...input.source.writers.map(({ index }) => index)].map((writer) => ({
+      scope: scopeOf(input),
+      source: idOf(input),
+      writer,
+      ...(byWriter.get(writer) ?? ofFile),
+    }));
+  });
+}
+
+/** What to add to a time without a zone or year. It is the same throughout a quarter of an hour. */
+export async function shiftRows(database: Database, { inputs, clocks }: Replay): Promise<{ scope: string }[]> {
+  const byId = new Map(inputs.map((input) => [idOf(input), input]));
+  const steps = await database.all<{ source: number; clock: Clock; step: bigint }>(
+    `SELECT DISTINCT source, clock, ${STEP} AS step FROM internal.lines
+     WHERE clock IN ('local', 'yearless') AND source IN (SELECT unnest($1::JSON::INTEGER[]))`,
+    [toJson([...byId.keys()])],
+  );
+  return steps.map(({ source, clock, step }) => {
+    const input = byId.get(source)!;
+    const time = Number(step) * ZONE_STEP;
+    return {
+      scope: scopeOf(input),
+      source,
+      clock,
+      step: Number(step),
+      shift: clocks.get(input)!.toUtc({ time, clock })! - time,
+    };
+  });
+}

@@ -1,0 +1,79 @@
+import { DuckDBInstance, type DuckDBConnection, type DuckDBValue } from "@duckdb/node-api";
+
+const SETTINGS = {
+  // The oldest file format that has zstd for text.
+  storage_compatibility_version: "v1.2.0",
+  autoinstall_known_extensions: "false",
+  autoload_known_extensions: "false",
+};
+
+const ROWS_PER_INSERT = 20_000;
+
+/** Column names, with their SQL types. */
+export type Columns = Record<string, string>;
+
+/** DuckDB refuses half a surrogate pair, which is left where text was cut inside an emoji. */
+export function toJson(value: unknown): string {
+  return JSON.stringify(value).replace(/\\\\|\\ud[89a-f]../g, (escape) => (escape.length > 2 ? "\uFFFD" : escape));
+}
+
+/** A DuckDB database and its one writing connection. */
+export class Database {
+  private constructor(
+    private readonly instance: DuckDBInstance,
+    private readonly connection: DuckDBConnection,
+  ) {}
+
+  /** Without a file it lives in memory, and never spills to disk. */
+  static async open(file: string | undefined, settings: Record<string, string> = {}): Promise<Database> {
+    const instance = await DuckDBInstance.create(file, {
+      ...SETTINGS,
+      ...(file === undefined && { temp_directory: "" }),
+      ...settings,
+    });
+    const database = new Database(instance, await instance.connect());
+    await database.run(`
+      SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
+      SET enable_external_access = false; SET lock_configuration = true`);
+    return database;
+  }
+
+  async run(sql: string, values?: DuckDBValue[]): Promise<void> {
+    await this.connection.run(sql, values);
+  }
+
+  async all<Row>(sql: string, values?: DuckDBValue[]): Promise<Row[]> {
+    return (await this.connection.runAndReadAll(sql, values)).getRowObjectsJS() as Row[];
+  }
+
+  /** Crosses into DuckDB once for many rows. `columns` are the table's, in order. */
+  async insert(table: string, columns: Columns, rows: object[]): Promise<void> {
+    const sql = `INSERT INTO ${table} SELECT r.* FROM (SELECT unnest(from_json($1, '${JSON.stringify([columns])}')) AS r)`;
+    for (let from = 0; from < rows.length; from += ROWS_PER_INSERT)
+      await this.run(sql, [toJson(rows.slice(from, from + ROWS_PER_INSERT))]);
+  }
+
+  /** One at a time: whatever runs on this database meanwhile is part of it. */
+  async transaction<Result>(work: () => Promise<Result>): Promise<Result> {
+    await this.run("BEGIN");
+    try {
+      const result = await work();
+      await this.run("COMMIT");
+      return result;
+    } catch (error) {
+      // A failed commit has already rolled back.
+      await this.run("ROLLBACK").catch(() => undefined);
+      throw error;
+    }
+  }
+
+  /** Another connection, which sees only what is committed. The caller closes it. */
+  connect(): Promise<DuckDBConnection> {
+    return this.instance.connect();
+  }
+
+  close(): void {
+    this.connection.closeSync();
+    this.instance.closeSync();
+  }
+}

@@ -1,0 +1,153 @@
+// Lines cross into DuckDB a column at a time, as text that DuckDB splits off the JavaScript thread.
+import type { LineRecord } from "../../ingest/parsed.js";
+import { getOrAdd } from "../../pipelines/collections.js";
+import { toJson, type Database } from "./database.js";
+
+const BATCH_CHARACTERS = 4 << 20;
+const BATCH_LINES = 40_000;
+/** JavaScript counts these as two characters, and DuckDB as one. */
+const SURROGATE = /[\ud800-\udfff]/;
+
+const integers = (parameter: string, type = "INTEGER"): string => `unnest(string_split(${parameter}, ','))::${type}`;
+
+const INSERT = `
+  INSERT INTO internal.lines
+  SELECT source, line, raw, writer, written, clock, level, understood, logger, message_at, message_tail, message
+  FROM (
+    SELECT unnest(string_split($1, chr(10))) AS raw, ${integers("$2")} AS line, ${integers("$3", "BIGINT")} + $4::BIGINT AS written,
+      ${integers("$5")} AS message_at, ${integers("$6")} AS message_tail,
+      unnest(from_json($7, '["VARCHAR"]')) AS message,
+      unnest(list_select(
+        from_json($8, '[{"source":"INTEGER","writer":"INTEGER","clock":"VARCHAR","level":"VARCHAR","understood":"VARCHAR","logger":"VARCHAR"}]'),
+        string_split($9, ',')::BIGINT[]), recursive := true))`;
+
+class Batch {
+  characters = 0;
+  readonly raws: string[] = [];
+  private readonly lines: number[] = [];
+  /** From `epoch`, since small integers are much quicker to print. */
+  private readonly times: number[] = [];
+  private epoch = 0;
+  private readonly starts: number[] = [];
+  private readonly tails: number[] = [];
+  /** Only those that cannot be cut out of the raw line. */
+  private readonly messages: (string | null)[] = [];
+  /** Few lines differ in these fields, so each combination is sent once. */
+  private readonly headers: object[] = [];
+  private readonly headerOfLine: number[] = [];
+  private readonly byLogger = new Map<string, { source: number; record: LineRecord; number: number }[]>();
+
+  add(source: number, record: LineRecord): void {
+    const { raw, message } = record;
+    const time = record.clock === "none" ? this.epoch : Math.floor(record.time);
+    if (this.raws.length === 0) this.epoch = time;
+    const start = SURROGATE.test(raw) ? -1 : raw.endsWith(message) ? raw.length - message.length : raw.indexOf(message);
+    this.characters += raw.length;
+    this.raws.push(raw);
+    this.lines.push(record.line);
+    this.times.push(time - this.epoch);
+    this.starts.push(Math.max(start, 0));
+    this.tails.push(start < 0 ? 0 : raw.length - start - message.length);
+    this.messages.push(start < 0 ? message : null);
+    this.headerOfLine.push(this.headerOf(source, record));
+  }
+
+  values(): (string | bigint)[] {
+    return [
+      this.raws.join("\n"),
+      this.lines.join(),
+      this.times.join(),
+      BigInt(this.epoch),
+      this.starts.join(),
+      this.tails.join(),
+      toJson(this.messages),
+      toJson(this.headers),
+      this.headerOfLine.join(),
+    ];
+  }
+
+  private headerOf(source: number, record: LineRecord): number {
+    const { writer, clock, level, understood, logger } = record;
+    const recent = getOrAdd(this.byLogger, logger, () => []);
+    for (const { source: from, record: seen, number } of recent) {
+      const sameVoice = from === source && seen.writer === writer && seen.clock === clock;
+      if (sameVoice && seen.level === level && seen.understood === understood) return number;
+    }
+    const number = this.headers.push({ source, writer, clock, level, understood, logger: logger || null });
+    if (recent.unshift({ source, record, number }) > 32) recent.pop();
+    return number;
+  }
+}
+
+/** Appends the lines of any number of sources. Await `flush` before the transaction ends or the lines are read. */
+export class LineWriter {
+  private batch = new Batch();
+  private inserting: Promise<void> = Promise.resolve();
+
+  constructor(private readonly database: Database) {}
+
+  add(source: number, record: LineRecord): void {
+    this.batch.add(source, record);
+  }
+
+  /** Sends a full batch on its way, so that the next one is parsed while it is inserted. */
+  async drain(): Promise<void> {
+    if (this.batch.characters >= BATCH_CHARACTERS || this.batch.raws.length >= BATCH_LINES) await this.send();
+  }
+
+  async flush(): Promise<void> {
+    if (this.batch.raws.length > 0) await this.send();
+    await this.inserting;
+  }
+
+  /** Drops what is unsent and waits for the rest, ahead of a rollback. */
+  async abandon(): Promise<void> {
+    this.batch = new Batch();
+    await this.inserting.catch(() => undefined);
+  }
+
+  private async send(): Promise<void> {
+    const values = this.batch.values();
+    this.batch = new Batch();
+    await this.inserting;
+    this.inserting = this.database.run(INSERT, values);
+    // The failure is reported by whoever awaits it next.
+    this.inserting.catch(() => undefined);
+  }
+}
+
+/** Runs `work` with a writer, all of whose lines are in the database when this resolves. */
+export async function writingLines<Result>(
+  database: Database,
+  work: (writer: LineWriter) => Promise<Result>,
+): Promise<Result> {
+  const writer = new LineWriter(database);
+  try {
+    const result = await work(writer);
+    await writer.flush();
+    return result;
+  } finally {
+    await writer.abandon();
+  }
+}
+
+/** The stored text of lines `first` to `last`. */
+export async function readLines(database: Database, source: number, first: number, last: number): Promise<string[]> {
+  const [row] = await database.all<{ text: string | null }>(
+    "SELECT string_agg(raw, chr(10) ORDER BY line) AS text FROM internal.lines WHERE source = $1 AND line BETWEEN $2 AND $3",
+    [source, first, last],
+  );
+  return row?.text?.split("\n") ?? [];
+}
+
+export function deleteLines(database: Database, source: number, first: number, last: number): Promise<void> {
+  return database.run("DELETE FROM internal.lines WHERE source = $1 AND line BETWEEN $2 AND $3", [source, first, last]);
+}
+
+export function copyLines(database: Database, from: number, to: number, first: number, last: number): Promise<void> {
+  return database.run(
+    `INSERT INTO internal.lines SELECT * REPLACE ($2 AS source) FROM internal.lines
+     WHERE source = $1 AND line BETWEEN $3 AND $4`,
+    [from, to, first, last],
+  );
+}

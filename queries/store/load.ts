@@ -1,0 +1,103 @@
+import type { Problem } from "../../ingest/sources/source.js";
+import { buildReport } from "../../pipelines/diagnosis/build-report.js";
+import { replay } from "../../pipelines/replay.js";
+import { forEachSource, type ReadingOptions } from "../../pipelines/runners/batch.js";
+import type { Settings } from "../../pipelines/settings.js";
+import { isDerivedByThisVersion, writeDerived } from "../derived/write.js";
+import { toJson, type Database } from "./database.js";
+import { FileLoader } from "./file-loader.js";
+import { writingLines } from "./lines.js";
+import { explainStoreError, openStore, requireStore } from "./open.js";
+import { originOf, PIPE } from "./origins.js";
+import { inputsOf, readParses, type Parses, type StoredInput } from "./parses.js";
+import { Sources } from "./sources.js";
+
+export interface LoadOptions extends ReadingOptions {
+  settings?: Settings;
+}
+
+export interface Contents {
+  inputs: StoredInput[];
+  /** What could not be read, in this load or an earlier one. */
+  problems: Problem[];
+}
+
+function readProblems(database: Database): Promise<Problem[]> {
+  return database.all("SELECT file, cause FROM internal.problems ORDER BY file, cause");
+}
+
+/** Returns the problems that are not about stored content, such as a mistyped path. */
+async function addFiles(
+  database: Database,
+  sources: Sources,
+  parses: Parses,
+  paths: string[],
+  options: ReadingOptions,
+): Promise<Problem[]> {
+  const origins: string[] = [];
+  const problems = await writingLines(database, async (writer) => {
+    const loader = new FileLoader(database, writer, sources, parses);
+    const found = await forEachSource(paths, options, ({ file, modified, text }, override) => {
+      const origin = originOf(file, paths);
+      origins.push(origin);
+      return loader.load({ file, origin, modified, override }, text);
+    });
+    loader.followRotations();
+    return found;
+  });
+  await sources.save();
+  const isPassing = ({ cause }: Problem): boolean => cause.endsWith("no such file or folder");
+  const lasting = problems.flatMap((each) => (isPassing(each) ? [] : { origin: originOf(each.file, paths), ...each }));
+  // Reading a file or archive again replaces what was wrong with it.
+  await database.run(
+    `DELETE FROM internal.problems WHERE EXISTS (
+       SELECT 1 FROM unnest($1::JSON::VARCHAR[]) AS again(path)
+       WHERE path = origin OR starts_with(path, origin || '/'))`,
+    [toJson([...origins.filter((origin) => origin !== PIPE), ...lasting.map(({ origin }) => origin)])],
+  );
+  await database.insert("internal.problems", { origin: "VARCHAR", file: "VARCHAR", cause: "VARCHAR" }, lasting);
+  return problems.filter(isPassing);
+}
+
+/** Adds what is new under `paths`, if there are any, and derives the tables from the whole store: all or nothing. */
+export function loadPaths(database: Database, paths: string[], options: LoadOptions = {}): Promise<Contents> {
+  return database.transaction(async () => {
+    const sources = await Sources.read(database);
+    const parses = await readParses(database, sources.all);
+    const passing = paths.length > 0 ? await addFiles(database, sources, parses, paths, options) : [];
+    const inputs = inputsOf(sources.all, parses);
+    const run = replay(inputs, { settings: options.settings });
+    await writeDerived(database, run, buildReport(run));
+    return { inputs, problems: [...passing, ...(await readProblems(database))] };
+  });
+}
+
+/** Needs a store that this version derived. */
+export async function readContents(database: Database): Promise<Contents> {
+  const { all } = await Sources.read(database);
+  return { inputs: inputsOf(all, await readParses(database, all)), problems: await readProblems(database) };
+}
+
+/**
+ * Runs `use` on the store in `folder`, or on one in memory, after loading `paths` into it. With no paths, a store
+ * that is up to date is only read. `loaded` is given if the store was written.
+ */
+export async function usingStore<Result>(
+  folder: string | undefined,
+  paths: string[],
+  options: LoadOptions & { derive?: boolean },
+  use: (database: Database, loaded?: Contents) => Promise<Result>,
+): Promise<Result> {
+  if (folder !== undefined && paths.length === 0) requireStore(folder);
+  const readOnly = folder !== undefined && paths.length === 0 && !options.derive;
+  const database = await openStore(folder, { readOnly });
+  try {
+    if (!readOnly) return await use(database, await loadPaths(database, paths, options));
+    if (await isDerivedByThisVersion(database)) return await use(database);
+  } catch (error) {
+    throw explainStoreError(error, folder);
+  } finally {
+    database.close();
+  }
+  return usingStore(folder, paths, { ...options, derive: true }, use);
+}

@@ -1,0 +1,46 @@
+// The tables that hold the record. Derived tables and views need no migration: they are made again.
+import type { Database } from "./database.js";
+
+/** Takes a store from the format before it to its own. The first is format 1. */
+export type Migration = (database: Database) => Promise<void>;
+
+export const MIGRATIONS: Migration[] = [
+  (database) =>
+    database.run(`
+      CREATE SCHEMA internal;
+      CREATE TABLE internal.meta (key VARCHAR PRIMARY KEY, value VARCHAR NOT NULL);
+      CREATE TABLE internal.sources (
+        id INTEGER NOT NULL, file VARCHAR NOT NULL, origin VARCHAR NOT NULL, modified DOUBLE, override JSON NOT NULL,
+        lines INTEGER NOT NULL, head VARCHAR NOT NULL, position VARCHAR);
+      CREATE TABLE internal.lines (
+        source INTEGER NOT NULL, line INTEGER NOT NULL, raw VARCHAR USING COMPRESSION zstd,
+        writer INTEGER, written BIGINT, clock VARCHAR, level VARCHAR, understood VARCHAR, logger VARCHAR,
+        message_at INTEGER, message_tail INTEGER, message VARCHAR USING COMPRESSION zstd);
+      CREATE TABLE internal.parses (source INTEGER NOT NULL, parser VARCHAR NOT NULL, parsed BLOB);
+      CREATE TABLE internal.problems (origin VARCHAR NOT NULL, file VARCHAR NOT NULL, cause VARCHAR NOT NULL)`),
+];
+
+export async function readMeta(database: Database, key: string): Promise<string | undefined> {
+  return (await database.all<{ value: string }>("SELECT value FROM internal.meta WHERE key = $1", [key]))[0]?.value;
+}
+
+export function writeMeta(database: Database, key: string, value: string): Promise<void> {
+  return database.run("INSERT OR REPLACE INTO internal.meta VALUES ($1, $2)", [key, value]);
+}
+
+/** 0 for an empty database, and NaN for one that is not a store. */
+export async function formatOf(database: Database): Promise<number> {
+  const tables = await database.all<{ name: string }>(
+    "SELECT schema_name || '.' || table_name AS name FROM duckdb_tables()",
+  );
+  if (tables.length === 0) return 0;
+  return tables.some(({ name }) => name === "internal.meta") ? Number(await readMeta(database, "format")) : NaN;
+}
+
+/** Applies all the migrations after format `from`, or none of them. */
+export function migrate(database: Database, from: number, migrations: Migration[]): Promise<void> {
+  return database.transaction(async () => {
+    for (const migration of migrations.slice(from)) await migration(database);
+    await writeMeta(database, "format", String(migrations.length));
+  });
+}

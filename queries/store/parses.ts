@@ -1,0 +1,93 @@
+// What parsing each source yielded, kept so that loading one source does not parse the others again.
+import { deserialize, serialize } from "node:v8";
+import { deflateSync, inflateSync } from "node:zlib";
+import { blobValue } from "@duckdb/node-api";
+import type { Input } from "../../ingest/input.js";
+import type { LineRecord, ParsedSource } from "../../ingest/parsed.js";
+import { SourceParser } from "../../ingest/parser.js";
+import type { Database } from "./database.js";
+import { deleteLines, readLines, writingLines } from "./lines.js";
+import type { StoredSource } from "./sources.js";
+import { parserStamp } from "./stamps.js";
+
+const LINES_PER_READ = 30_000;
+
+export interface StoredInput extends Input {
+  id: number;
+}
+
+export type Parses = Map<number, ParsedSource>;
+
+/** Without `parsed`, it records only that the lines' headers are this parser's. */
+export async function saveParse(database: Database, source: number, parsed?: ParsedSource): Promise<void> {
+  const packed = parsed ? blobValue(deflateSync(serialize(parsed), { level: 1 })) : null;
+  await database.run("DELETE FROM internal.parses WHERE source = $1", [source]);
+  await database.run("INSERT INTO internal.parses VALUES ($1, $2, $3)", [source, parserStamp(), packed]);
+}
+
+function unpack(packed: Uint8Array | null): ParsedSource | undefined {
+  try {
+    return packed ? (deserialize(inflateSync(packed)) as ParsedSource) : undefined;
+  } catch {
+    // A newer Node wrote it.
+    return undefined;
+  }
+}
+
+/** A parser that has read all the source's stored lines. `onLine` hears of those, and of any that follow. */
+export async function parseStored(
+  database: Database,
+  source: StoredSource,
+  onLine?: (record: LineRecord) => void,
+  afterRange?: (first: number, last: number) => Promise<void>,
+): Promise<SourceParser> {
+  const parser = new SourceParser(source.file, source.modified, onLine);
+  for (let first = 1; first <= source.lines; first += LINES_PER_READ) {
+    const last = first + LINES_PER_READ - 1;
+    for (const raw of await readLines(database, source.id, first, last)) parser.pushLine(raw);
+    await afterRange?.(first, last);
+  }
+  return parser;
+}
+
+/** Parses a source's stored lines again, and replaces their headers. */
+async function reparse(database: Database, source: StoredSource): Promise<ParsedSource> {
+  const parser = await writingLines(database, (writer) =>
+    parseStored(
+      database,
+      source,
+      (record) => writer.add(source.id, record),
+      async (first, last) => {
+        await deleteLines(database, source.id, first, last);
+        await writer.flush();
+      },
+    ),
+  );
+  const parsed = parser.finish();
+  await saveParse(database, source.id, parsed);
+  return parsed;
+}
+
+/** Every source's parse. It writes only if another version of the parser stored the source. */
+export async function readParses(database: Database, sources: StoredSource[]): Promise<Parses> {
+  const rows = await database.all<{ source: number; parsed: Uint8Array | null }>(
+    "SELECT source, parsed FROM internal.parses WHERE parser = $1",
+    [parserStamp()],
+  );
+  const current = new Map(rows.map(({ source, parsed }) => [source, parsed]));
+  const parses: Parses = new Map();
+  for (const source of sources) {
+    const packed = current.get(source.id);
+    if (packed === undefined) parses.set(source.id, await reparse(database, source));
+    else parses.set(source.id, unpack(packed) ?? (await parseStored(database, source)).finish());
+  }
+  return parses;
+}
+
+export function inputsOf(sources: StoredSource[], parses: Parses): StoredInput[] {
+  return sources.map(({ id, file, modified, override }) => ({
+    id,
+    source: { ...parses.get(id)!, file, modified },
+    override,
+  }));
+}
