@@ -2,7 +2,7 @@ import type { EventList } from "./event-list.js";
 import type { LogEvent, System } from "./events.js";
 import { scanString } from "./formats/json.js";
 import type { Quote } from "./formats/pastes/paste.js";
-import { detach, Line } from "./line.js";
+import { detach, detachAll, Line } from "./line.js";
 import { matchMessage, readErrors, readMessage } from "./messages/index.js";
 import type { Match } from "./messages/matcher.js";
 import { OwnNameFinder } from "./own-name.js";
@@ -70,7 +70,7 @@ export class Interpreter {
       format !== undefined || line.logger !== "" || origin.programSystem !== undefined || origin.distribution;
     const expected = line.system ?? (format === "zap" ? "etcd" : origin.programSystem);
     const foreign = !vouched && line.program !== "" && !origin.has("etcd");
-    let match =
+    const match =
       foreign && !/^(?:sh|bash|docker|podman|rkt)/.test(line.program)
         ? undefined
         : matchMessage(line, expected, vouched);
@@ -78,14 +78,10 @@ export class Interpreter {
 
     let events: LogEvent[] = [];
     if (match) {
-      // Fields are cut from the message and outlive it, so they must not hold on to the whole chunk.
-      if (line.json) line.json = detach(line.json);
-      if (match.captures || !line.json) line.message = detach(line.message);
-      if (match.captures) match = matchMessage(line, expected, vouched)!;
       events = readMessage(line, match);
     } else if (format === "zap" && !origin.knows(writer!, "id")) {
-      const id = scanString(line.json, '"local-member-id":"');
-      if (id) events = [{ type: "identity", self: { id: detach(id) } }];
+      const id = scanString(line.json, 'local-member-id":"');
+      if (id) events = [{ type: "identity", self: { id } }];
       if (id) this.writer = origin.agent("etcd");
     }
     if (level === "fatal" && !events.some(({ type }) => type === "lease" || type === "process-failed")) {
@@ -93,7 +89,7 @@ export class Interpreter {
       events.push({
         type: "process-failed",
         how,
-        error: detach(scanString(line.json, '"error":"') ?? line.message.slice(0, 300)),
+        error: scanString(line.json, 'error":"') ?? line.message.slice(0, 300),
       });
     }
     const routine =
@@ -104,10 +100,10 @@ export class Interpreter {
     if (events.length === 0 && errors.length === 0) return match !== undefined;
 
     const at = quoted ?? this.quote();
-    for (const event of events) this.add(event, origin, at);
+    for (const event of events) this.add(detachAll(event), origin, at);
     for (const { event, about } of errors) {
       const reporter = this.reporterOf(line, origin, event, about);
-      if (reporter && !events.some(({ type }) => type === event.type)) this.events.add(event, reporter, at);
+      if (reporter && !events.some(({ type }) => type === event.type)) this.events.add(detachAll(event), reporter, at);
     }
     return true;
   }

@@ -68,3 +68,15 @@ export function skipSpaces(text: string, at: number): number {
 export function detach(text: string): string {
   return ` ${text}`.slice(1);
 }
+
+/** Detaches every string in a tree of plain values, in place. */
+export function detachAll<Value extends object>(value: Value): Value {
+  const fields = value as Record<string, unknown>;
+  for (const key in fields) {
+    const field = fields[key];
+    // V8 copies shorter substrings by itself.
+    if (typeof field === "string" && field.length > 12 && key !== "type") fields[key] = detach(field);
+    else if (typeof field === "object" && field !== null) detachAll(field);
+  }
+  return value;
+}

@@ -86,7 +86,8 @@ export class Fields {
   }
 
   private jsonField(key: string): string | undefined {
-    if (!this.json.includes(`"${key}"`)) return undefined;
-    return scanString(this.json, `"${key}":"`) ?? asText((this.parsed ??= parseObject(this.json) ?? {})[key]);
+    const text = scanString(this.json, `${key}":"`);
+    if (text !== undefined || !this.json.includes(`${key}"`)) return text;
+    return asText((this.parsed ??= parseObject(this.json) ?? {})[key]);
   }
 }

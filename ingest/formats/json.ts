@@ -11,14 +11,20 @@ export function parseObject(text: string): Record<string, unknown> | undefined {
   }
 }
 
+/** Where the value starts. Quotes are too common to search for, so `opening` (`msg":"`) leaves out the key's first. */
+function findValue(json: string, opening: string): number {
+  let found = json.indexOf(opening);
+  while (found >= 0 && json.charCodeAt(found - 1) !== 34) found = json.indexOf(opening, found + 1);
+  return found < 0 ? -1 : found + opening.length;
+}
+
 /**
- * The string after `opening` (`"msg":"`) in compact JSON, without parsing the rest.
+ * The string after `opening` in compact JSON, without parsing the rest.
  * That is several times faster, and it also works on a line that was cut short.
  */
 export function scanString(json: string, opening: string): string | undefined {
-  const found = json.indexOf(opening);
-  if (found < 0) return undefined;
-  const start = found + opening.length;
+  const start = findValue(json, opening);
+  if (start < 0) return undefined;
   let end = json.indexOf('"', start);
   const value = end < 0 ? json.slice(start) : json.slice(start, end);
   if (!value.includes("\\")) return value;
@@ -31,8 +37,8 @@ export function scanString(json: string, opening: string): string | undefined {
 }
 
 function scanDate(line: Line, opening: string): boolean {
-  const found = line.text.indexOf(opening);
-  return found >= 0 && readDate(line.text, found + opening.length, line.stamp);
+  const start = findValue(line.text, opening);
+  return start >= 0 && readDate(line.text, start, line.stamp);
 }
 
 function readHclog(line: Line, message: string, level: string, logger: string): true {
@@ -56,15 +62,15 @@ function readZap(line: Line, message: string, level: string, logger: string): tr
 function readCompact(line: Line): boolean {
   const { text } = line;
   if (text.charCodeAt(2) === 64) {
-    const message = scanString(text, '"@message":"');
+    const message = scanString(text, '@message":"');
     if (message === undefined) return false;
-    scanDate(line, '"@timestamp":"');
-    return readHclog(line, message, scanString(text, '"@level":"') ?? "", scanString(text, '"@module":"') ?? "");
+    scanDate(line, '@timestamp":"');
+    return readHclog(line, message, scanString(text, '@level":"') ?? "", scanString(text, '@module":"') ?? "");
   }
   if (!text.startsWith('{"level":"')) return false;
-  const message = scanString(text, '"msg":"');
-  if (message === undefined || !scanDate(line, '"ts":"')) return false;
-  const logger = text.startsWith('","logger":"', line.stamp.end) ? scanString(text, '"logger":"') : "";
+  const message = scanString(text, 'msg":"');
+  if (message === undefined || !scanDate(line, 'ts":"')) return false;
+  const logger = text.startsWith('","logger":"', line.stamp.end) ? scanString(text, 'logger":"') : "";
   return readZap(line, message, text.slice(10, text.indexOf('"', 10)), logger ?? "");
 }
 

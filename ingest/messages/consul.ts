@@ -226,6 +226,7 @@ const http: Rule[] = [
     const url = f.text("url") ?? "";
     if (url.startsWith("/v1/agent/service/register")) return { type: "register-call", what: "service" };
     if (url.startsWith("/v1/agent/check/register")) return { type: "register-call", what: "check" };
+    if (/[nµm]s$/.test(f.text("latency") ?? "")) return undefined;
     // Blocking queries and streams are slow on purpose.
     if (/index=|wait=|hash=|monitor|pprof|snapshot|leave|metrics\/stream/.test(url)) return undefined;
     const took = f.duration("latency") ?? 0;

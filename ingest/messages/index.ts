@@ -1,7 +1,7 @@
 import type { LogEvent, System } from "../events.js";
 import { Fields } from "../formats/fields.js";
 import { scanString } from "../formats/json.js";
-import { detach, type Line } from "../line.js";
+import type { Line } from "../line.js";
 import { consul } from "./consul.js";
 import { errorTexts, MAY_HOLD_ERROR } from "./error-texts.js";
 import { etcdRaft } from "./etcd-raft.js";
@@ -59,7 +59,7 @@ export function readMessage(line: Line, match: Match): LogEvent[] {
   if (!meaning) return [];
   const events = Array.isArray(meaning) ? meaning.filter((event) => !!event) : [meaning];
   if (match.wording.table.systems[0] !== "etcd") return events;
-  const id = match.captures?.get("member") ?? scanString(line.json, '"local-member-id":"');
+  const id = match.captures?.get("member") ?? scanString(line.json, 'local-member-id":"');
   return id ? events.map((event) => ({ ...event, self: { ...event.self, id } })) : events;
 }
 
@@ -72,9 +72,8 @@ const NO_ERRORS: ReportedError[] = [];
 
 export function readErrors(line: Line): ReportedError[] {
   const whole = line.json || line.message;
-  const cut = whole.length > LONGEST_MESSAGE ? whole.slice(0, LONGEST_MESSAGE) : whole;
-  if (!MAY_HOLD_ERROR.test(cut)) return NO_ERRORS;
-  const text = detach(cut);
+  const text = whole.length > LONGEST_MESSAGE ? whole.slice(0, LONGEST_MESSAGE) : whole;
+  if (!MAY_HOLD_ERROR.test(text)) return NO_ERRORS;
   return errorTexts.flatMap(({ pattern, about, read }) => {
     const match = pattern.exec(text)?.[0];
     const event = match !== undefined && read(match, text);

@@ -12,6 +12,7 @@ export interface Wording {
   table: MessageTable;
   rule: Rule;
   head: string;
+  afterFirstLetter: string;
   steps: Step[];
   /** etcd's raft lines begin with their writer's member ID. */
   afterMemberId: boolean;
@@ -38,7 +39,7 @@ function compile(text: string, rule: Rule, table: MessageTable): Wording {
   for (let n = 0; n < rest.length; n += 2) {
     steps.push({ name: rest[n]!.replace("...", ""), spansWords: rest[n]!.endsWith("..."), until: rest[n + 1]! });
   }
-  return { table, rule, head, steps, afterMemberId };
+  return { table, rule, head, afterFirstLetter: head.slice(1), steps, afterMemberId };
 }
 
 function foldCase(code: number): number {
@@ -51,7 +52,7 @@ function isLetter(code: number): boolean {
 
 /** Matches left to right without backtracking, so no input can make it slow. */
 function matchAt(wording: Wording, message: string, start: number): Match | undefined {
-  if (!message.startsWith(wording.head.slice(1), start + 1)) return undefined;
+  if (!message.startsWith(wording.afterFirstLetter, start + 1)) return undefined;
   let at = start + wording.head.length;
   if (wording.steps.length === 0 && isLetter(message.charCodeAt(at)) && isLetter(message.charCodeAt(at - 1)))
     return undefined;
@@ -89,29 +90,29 @@ export class Matcher {
       }
       branch.wordings.push(wording);
     }
+    inherit(this.plain, []);
+    inherit(this.afterMemberId, []);
   }
 
   match(message: string, system: System | undefined): Match | undefined {
     MEMBER_ID.lastIndex = 0;
-    return MEMBER_ID.test(message)
-      ? this.search(this.afterMemberId, message, MEMBER_ID.lastIndex, MEMBER_ID.lastIndex, system)
-      : this.search(this.plain, message, 0, 0, system);
-  }
-
-  private search(
-    branch: Branch,
-    message: string,
-    start: number,
-    at: number,
-    system: System | undefined,
-  ): Match | undefined {
-    const next = at < message.length ? branch.next[foldCase(message.charCodeAt(at))] : undefined;
-    const longer = next && this.search(next, message, start, at + 1, system);
-    if (longer) return longer;
+    const start = MEMBER_ID.test(message) ? MEMBER_ID.lastIndex : 0;
+    let branch = start > 0 ? this.afterMemberId : this.plain;
+    for (let at = start; at < message.length; at++) {
+      const next = branch.next[foldCase(message.charCodeAt(at))];
+      if (!next) break;
+      branch = next;
+    }
     for (const wording of branch.wordings) {
       const match = (!system || wording.table.systems.includes(system)) && matchAt(wording, message, start);
       if (match) return match;
     }
     return undefined;
   }
+}
+
+/** Lets each branch try the shorter wordings on its way after its own. */
+function inherit(branch: Branch, shorter: Wording[]): void {
+  branch.wordings = branch.wordings.length > 0 ? [...branch.wordings, ...shorter] : shorter;
+  branch.next.forEach((next) => inherit(next!, branch.wordings));
 }

@@ -6,7 +6,7 @@ import { isNotALog, Unpacker } from "./unpack.js";
 
 export const STDIN = "-";
 
-interface Found {
+export interface FoundFile {
   path: string;
   size: number;
   modified: number | undefined;
@@ -15,8 +15,8 @@ interface Found {
 
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
-function listFiles(paths: string[], options: ReadOptions): Found[] {
-  const found: Found[] = [];
+export function listFiles(paths: string[], onProblem: ReadOptions["onProblem"]): FoundFile[] {
+  const found: FoundFile[] = [];
   const seen = new Set<string>();
   function visit(path: string, named: boolean): void {
     try {
@@ -35,30 +35,39 @@ function listFiles(paths: string[], options: ReadOptions): Found[] {
       }
     } catch (error) {
       if (named && paths.length === 1) throw new InputError(`${path}: ${causeOf(error)}`);
-      options.onProblem({ file: path, cause: `not read: ${causeOf(error)}` });
+      onProblem({ file: path, cause: `not read: ${causeOf(error)}` });
     }
   }
-  for (const path of paths) {
+  for (const path of new Set(paths)) {
     if (path === STDIN) found.push({ path, size: 0, modified: undefined, regular: false });
     else visit(path, true);
   }
   return found;
 }
 
+/** The sources in one file. `onBytes` is told of each chunk that comes off the disk. */
+export function openFile(
+  { path, size, modified, regular }: FoundFile,
+  options: ReadOptions,
+  onBytes: (length: number) => void,
+): AsyncIterable<Source> {
+  const stream = (path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: 1 << 19 })) as Bytes;
+  const entry = { name: path === STDIN ? "stdin" : path, modified, bytes: counted(stream, onBytes) };
+  return new Unpacker(options).open(entry, regular ? { path, size } : undefined);
+}
+
+export function sizeOf(files: FoundFile[]): number {
+  return files.reduce((sum, file) => sum + file.size, 0);
+}
+
 /** Streams every file under `paths`, one after another. What cannot be read is reported and skipped. */
 export async function* readSources(paths: string[], options: ReadOptions): AsyncIterable<Source> {
-  const files = listFiles(paths, options);
-  const total = files.reduce((sum, file) => sum + file.size, 0);
+  const files = listFiles(paths, options.onProblem);
+  const total = sizeOf(files);
   let read = 0;
-  for (const { path, size, modified, regular } of files) {
-    const before = read;
-    const stream = (path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: 1 << 20 })) as Bytes;
-    const bytes = counted(stream, (length) => {
-      read += length;
-      options.onProgress?.(read, total);
-    });
-    const name = path === STDIN ? "stdin" : path;
-    yield* new Unpacker(options).open({ name, modified, bytes }, regular ? { path, size } : undefined);
-    read = Math.max(read, before + size);
+  function count(length: number): void {
+    read += length;
+    options.onProgress?.(read, total);
   }
+  for (const file of files) yield* openFile(file, options, count);
 }

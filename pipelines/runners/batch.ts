@@ -1,10 +1,11 @@
 import { InputError } from "../../ingest/errors.js";
 import type { Input, SourceOverride } from "../../ingest/input.js";
 import { SourceParser } from "../../ingest/parser.js";
-import { readSources } from "../../ingest/sources/files.js";
+import { listFiles, readSources } from "../../ingest/sources/files.js";
 import { DEFAULT_LIMITS, type Limits, type Problem, type Source } from "../../ingest/sources/source.js";
 import { buildReport } from "../diagnosis/build-report.js";
 import type { Report } from "../diagnosis/report.js";
+import { parseFiles } from "./parse-files.js";
 import { replay, type ReplayOptions } from "../replay.js";
 
 export interface ReadingOptions {
@@ -38,7 +39,11 @@ export async function forEachSource(
     if (!isEmpty || problems.length === before) sources++;
   }
   if (sources > 0) return problems;
-  throw new InputError(
+  throw nothingRead(paths, problems);
+}
+
+function nothingRead(paths: string[], problems: Problem[]): InputError {
+  return new InputError(
     problems.length > 0
       ? problems
           .slice(0, 10)
@@ -50,15 +55,16 @@ export async function forEachSource(
 
 export async function readInputs(
   paths: string[],
-  options: ReadingOptions = {},
+  { limits, overrideFor, onProgress }: ReadingOptions = {},
 ): Promise<{ inputs: Input[]; problems: Problem[] }> {
-  const inputs: Input[] = [];
-  const problems = await forEachSource(paths, options, async ({ file, modified, text }, override) => {
-    const parser = new SourceParser(file, modified);
-    for await (const block of text) parser.pushText(block);
-    inputs.push({ source: parser.finish(), override });
-  });
-  return { inputs, problems };
+  const unlisted: Problem[] = [];
+  const files = listFiles(paths, (problem) => unlisted.push(problem));
+  const results = await parseFiles(files, { ...DEFAULT_LIMITS, ...limits }, onProgress);
+  const sources = results.flatMap((result) => result.sources);
+  const problems = [...unlisted, ...results.flatMap((result) => result.problems)];
+  if (sources.length === 0 || (problems.length > 0 && sources.every(({ counts }) => counts.lines === 0)))
+    throw nothingRead(paths, problems);
+  return { inputs: sources.map((source) => ({ source, override: overrideFor?.(source.file) ?? {} })), problems };
 }
 
 export interface AnalyzeOptions extends ReadingOptions, ReplayOptions {
