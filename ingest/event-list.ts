@@ -19,6 +19,7 @@ const FOLDABLE = new Set<LogEvent["type"]>([
   "sync-failed",
 ]);
 const FOLD_WITHIN = 250;
+const MOST_FOLDING = 10_000;
 
 function foldKey(event: LogEvent, writer: Writer): string {
   const peer = "peer" in event ? event.peer : undefined;
@@ -32,6 +33,7 @@ function foldKey(event: LogEvent, writer: Writer): string {
 export class EventList {
   private events: ParsedEvent[] = [];
   private awaitingTime: ParsedEvent[] = [];
+  private readonly undatedErrors = new Map<LogEvent["type"], ParsedEvent[] | "dated">();
   private readonly lastOfKind = new Map<string, ParsedEvent>();
 
   constructor(private readonly clock: SourceClock) {}
@@ -71,18 +73,31 @@ export class EventList {
     this.awaitingTime = [];
   }
 
-  finish(writers: Writer[]): ParsedEvent[] {
-    for (const event of this.clock.wild.size > 0 ? this.events : []) {
+  drain(writers: Writer[]): ParsedEvent[] {
+    const { events } = this;
+    this.events = [];
+    if (this.lastOfKind.size > MOST_FOLDING) this.lastOfKind.clear();
+    if (this.awaitingTime.length > MOST_FOLDING) this.awaitingTime = [];
+    for (const event of this.clock.wild.size > 0 ? events : []) {
       const neighbour = this.clock.wild.get(event.line);
       if (neighbour !== undefined) Object.assign(event, { time: neighbour, borrowedTime: true });
     }
-    // Build logs reprint an error without its time, under each test that it failed.
-    const isClient = (event: ParsedEvent): boolean => writers[event.writer]!.kind === "client";
-    const dated = new Set(
-      this.events.filter((event) => isClient(event) && !event.borrowedTime).map(({ event }) => event.type),
-    );
-    return dated.size === 0
-      ? this.events
-      : this.events.filter((e) => !(e.borrowedTime && isClient(e) && dated.has(e.event.type)));
+    for (const event of events) if (writers[event.writer]!.kind === "client") this.spotReprints(event);
+    return events.filter(({ reprint }) => !reprint);
+  }
+
+  /** Build logs reprint an error without its time, under each test that it failed, before or after the original. */
+  private spotReprints(error: ParsedEvent): void {
+    const { type } = error.event;
+    const undated = this.undatedErrors.get(type) ?? [];
+    if (!error.borrowedTime) {
+      if (undated !== "dated") for (const earlier of undated) earlier.reprint = true;
+      this.undatedErrors.set(type, "dated");
+    } else if (undated === "dated") {
+      error.reprint = true;
+    } else if (undated.length < MOST_FOLDING) {
+      undated.push(error);
+      this.undatedErrors.set(type, undated);
+    }
   }
 }

@@ -18,4 +18,8 @@ export interface SourceOverride {
 export interface Input {
   source: ParsedSource;
   override: SourceOverride;
+  /** The source is still being written, so its last line is not the end of its log. */
+  open?: boolean;
+  /** By writer: the names under which a live engine already holds state, and which must therefore stay. */
+  established?: Record<number, { cluster: string; node: string | null }>;
 }

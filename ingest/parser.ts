@@ -86,14 +86,23 @@ export class SourceParser {
     this.record(raw, this.pasteWriter, pasted ? "known" : "no");
   }
 
-  finish(): ParsedSource {
+  /** For a source that goes on: numbers the next line `line + 1`. */
+  resumeAfter(line: number): void {
+    this.counts.lines = line;
+  }
+
+  /** Stops waiting for the rest of a multi-line record or paste. */
+  flush(): void {
     this.interpreter.finish();
     this.pastes.finish();
-    this.clock.finish();
+  }
+
+  /** The source so far, with only the events that are new since the last call. */
+  drain(): ParsedSource {
     this.coverage.flush();
-    const { file, modified, counts, clocks, buildLog } = this;
+    const { file, modified, counts, clocks, buildLog, clock } = this;
     const { writers } = this.origins;
-    const events = this.events.finish(writers);
+    const events = this.events.drain(writers);
     return {
       file,
       modified,
@@ -102,9 +111,15 @@ export class SourceParser {
       writers,
       clocks,
       buildLog,
-      clockHints: this.clock.hints,
-      wildLines: [...this.clock.wild.keys()],
+      clockHints: clock.hints,
+      wildLines: [...clock.wild.keys()],
     };
+  }
+
+  finish(): ParsedSource {
+    this.flush();
+    this.clock.finish();
+    return this.drain();
   }
 
   private readPaste(text: string): boolean {

@@ -1,7 +1,7 @@
 import { getOrAdd } from "./collections.js";
 import type { Detector } from "./detectors/detector.js";
 import { detectors } from "./detectors/index.js";
-import { findIncident, resolve, type IncidentState } from "./incident-book.js";
+import { findIncident, forgetEndedBefore, resolve, type IncidentState } from "./incident-book.js";
 import type { Mark, Observation } from "./observation.js";
 import type { Settings } from "./settings.js";
 import { configurations } from "./state/configurations.js";
@@ -14,11 +14,14 @@ import { registrations } from "./state/registrations.js";
 import { SECOND } from "./state/run.js";
 import type { Handlers, Happening, Tracker } from "./state/tracker.js";
 import { QUIET_TIMER, Step, type ActiveDetector, type EngineState } from "./step.js";
-import { takeDueTimer, type Timer } from "./timers.js";
+import { setTimer, takeDueTimer, type Timer } from "./timers.js";
 
 const trackers: Tracker[] = [processes, reachability, elections, configurations, registrations];
 
 const CHECKPOINT_VERSION = 1;
+/** After this long without an event in a cluster, no more evidence is on its way. */
+const SILENCE = 45 * SECOND;
+const SILENCE_TIMER = "silence";
 
 function activate(detector: Detector, settings: Settings): ActiveDetector {
   const given = settings.kinds?.[detector.kind]?.thresholds;
@@ -72,6 +75,16 @@ export class Engine {
     const cluster = getOrAdd(this.state.clusters, name, () => newCluster(name, system));
     if (mark.dated || !this.state.latest.has(name) || !this.state.latest.get(name)!.dated)
       this.state.latest.set(name, mark);
+    if (mark.dated && event.type !== "log-ended") {
+      setTimer(this.state.timers, {
+        at: mark.at + SILENCE,
+        owner: SILENCE_TIMER,
+        cluster: name,
+        node: null,
+        key: "",
+        mark,
+      });
+    }
     const step = this.step(cluster, node, mark, mark.at);
     for (const tracker of trackers) tracker.before?.(event, step);
     for (const tracker of trackers) {
@@ -91,11 +104,17 @@ export class Engine {
 
   /** No more input will come. */
   finish(): void {
-    for (const [name, cluster] of this.state.clusters) {
-      const mark = this.state.latest.get(name)!;
-      const step = this.step(cluster, null, mark, mark.at);
-      for (const active of this.active) active.detector.finish?.(step.for(active));
-    }
+    for (const cluster of this.state.clusters.values()) this.conclude(cluster);
+  }
+
+  /** The time at which a tick could next change something. */
+  get nextTimer(): number {
+    return this.state.timers.queue[0]?.at ?? Infinity;
+  }
+
+  /** Drops the incidents that had ended by `time`, once a store has them. */
+  forgetEndedBefore(time: number): void {
+    forgetEndedBefore(this.state.book, time);
   }
 
   save(): string {
@@ -118,6 +137,12 @@ export class Engine {
     return this.current.at(this.state, cluster, node === null ? undefined : nodeOf(cluster, node), mark, now);
   }
 
+  private conclude(cluster: ClusterState): void {
+    const mark = this.state.latest.get(cluster.name)!;
+    const step = this.step(cluster, null, mark, mark.at);
+    for (const active of this.active) active.detector.finish?.(step.for(active));
+  }
+
   private notify(happening: Happening, step: Step): void {
     for (const active of this.subscribers.get(happening.type) ?? [])
       call(active.detector.on, happening, step.for(active));
@@ -129,6 +154,7 @@ export class Engine {
 
   private wake({ at, owner, cluster: name, node, key, mark }: Timer): void {
     const cluster = this.state.clusters.get(name)!;
+    if (owner === SILENCE_TIMER) return this.conclude(cluster);
     if (owner === QUIET_TIMER) return this.endIfQuiet(cluster, key);
     const step = this.step(cluster, node, mark, at);
     step.owner = owner;
@@ -140,7 +166,8 @@ export class Engine {
 
   /** Silence means recovery only while the logs that would show the problem go on. */
   private endIfQuiet(cluster: ClusterState, key: string): void {
-    const incident = findIncident(this.state.book, key)!;
+    const incident = findIncident(this.state.book, key);
+    if (!incident) return;
     const witnesses = incident.nodes
       .flatMap((name) => cluster.nodes.get(name) ?? [])
       .filter((node) => node.heard !== undefined);

@@ -101,3 +101,12 @@ export function resolve(book: BookState, key: string, proof: Mark, holder?: stri
   if (incident.holders.length > 0 || (incident.start.dated && !proof.dated)) return;
   incident.end = proof.at < incident.latest.at ? incident.latest : proof;
 }
+
+export function forgetEndedBefore(book: BookState, time: number): void {
+  const kept = book.incidents.filter(({ end }) => !end || end.at >= time);
+  const places = new Map(kept.map((incident, n) => [incident, n]));
+  const keys = [...book.byKey].map(([key, place]) => [key, places.get(book.incidents[place]!)] as const);
+  book.byKey = new Map(keys.flatMap(([key, place]) => (place === undefined ? [] : [[key, place]])));
+  book.incidents = kept;
+  book.ids = new Set(kept.map(({ id }) => id));
+}

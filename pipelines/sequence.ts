@@ -24,6 +24,7 @@ function collect(directory: Directory, clocks: Map<Input, SettledClock>): Observ
     const clock = clocks.get(input)!;
     const voices = new Map(bySource.get(input)!.map((voice) => [voice.writer.index, voice]));
     for (const parsed of input.source.events) {
+      if (parsed.absorbed || parsed.reprint) continue;
       const voice = voices.get(parsed.writer);
       const time = clock.toUtc(parsed);
       const placed = voice && directory.place(voice, parsed.event, time ?? Infinity);
@@ -59,14 +60,20 @@ function logEnds(directory: Directory, clocks: Map<Input, SettledClock>): Observ
           const [from, to] = [writer.first, writer.last].map(clocks.get(input)!.toUtc);
           return from === null
             ? []
-            : { from: from!, to: to!, file: input.source.file, starts: events[0]?.event.type === "process-started" };
+            : {
+                from: from!,
+                to: to!,
+                file: input.source.file,
+                open: input.open,
+                starts: events[0]?.event.type === "process-started",
+              };
         })
         .sort((a, b) => a.from - b.from);
       let last = spans[0];
       const ends = spans.flatMap((span, n) => {
         if (span.to > last!.to) last = span;
         const next = spans[n + 1];
-        return !next || (next.starts && next.from > last!.to) ? last! : [];
+        return (next ? next.starts && next.from > last!.to : !last!.open) ? last! : [];
       });
       return ends.map(({ to: at, file }): Observation => ({
         cluster,

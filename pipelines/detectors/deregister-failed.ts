@@ -16,6 +16,8 @@ interface Memory {
   removed: Set<string>;
 }
 
+const MOST_REVISITED = 20;
+
 function raise(
   target: string,
   { cluster, memory, ...context }: DetectorContext<Memory, Facts, object>,
@@ -52,7 +54,7 @@ export const deregisterFailed = defineDetector<Facts>()({
 
   // The ID that was meant often shows up only later.
   finish(context) {
-    for (const target of context.memory.attempts.keys()) {
+    for (const target of [...context.memory.attempts.keys()].slice(-MOST_REVISITED)) {
       const found = [...servicesContaining(context.cluster, target)];
       context.amend(target, { candidates: found, comesBack: found.some((id) => context.memory.returned.has(id)) });
     }

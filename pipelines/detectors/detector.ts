@@ -95,7 +95,7 @@ export interface Detector<Memory = unknown, Facts = unknown, Name extends string
   memory(): Memory;
   on: Handlers<DetectorContext<Memory, Facts, Record<Name, number>>>;
   wake?(key: string, context: DetectorContext<Memory, Facts, Record<Name, number>>): void;
-  /** The input has ended: judge what was still waiting for more evidence. */
+  /** The input has ended or the cluster has fallen silent: judge what was waiting for more evidence. */
   finish?(context: DetectorContext<Memory, Facts, Record<Name, number>>): void;
   explain(story: Story<Facts>): Explanation;
 }

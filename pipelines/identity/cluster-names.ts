@@ -1,6 +1,6 @@
 import { groupBy } from "../collections.js";
 import { commonFolder } from "./labels.js";
-import type { Voice } from "./voices.js";
+import { establishedOf, type Voice } from "./voices.js";
 
 export interface Unnamed {
   voices: Voice[];
@@ -45,11 +45,13 @@ export function nameClusters(clusters: Unnamed[], root: string): string[] {
     options.flatMap((names) => [...new Set(names)]),
     (name) => name,
   );
-  const taken = new Set<string>();
-  return options.map((names) => {
-    const base = names.find((name) => name && wanted.get(name)!.length === 1) ?? names[0]!;
+  const established = clusters.map(({ voices }) => voices.map(establishedOf).find(Boolean)?.cluster);
+  const taken = new Set(established);
+  return options.map((names, n) => {
+    if (established[n] && established.indexOf(established[n]) === n) return established[n];
+    const base = names.find((name) => name && wanted.get(name)!.length === 1 && !taken.has(name)) ?? names[0]!;
     let name = base;
-    for (let n = 2; taken.has(name); n++) name = `${base}-${n}`;
+    for (let copy = 2; taken.has(name); copy++) name = `${base}-${copy}`;
     taken.add(name);
     return name;
   });

@@ -9,7 +9,7 @@ import { GossipNames } from "./gossip-names.js";
 import { commonFolder } from "./labels.js";
 import { NodeDirectory, type NodeIdentity } from "./nodes.js";
 import { dropSharedLabels } from "./segments.js";
-import { collectClaims, findVoices, type Voice } from "./voices.js";
+import { collectClaims, establishedOf, findVoices, type Voice } from "./voices.js";
 
 export interface ClusterIdentity {
   name: string;
@@ -34,7 +34,12 @@ export class Directory {
   private readonly names = new GossipNames();
   private readonly homes = new Map<Voice, { cluster: ClusterIdentity; nodes: NodeDirectory }>();
 
-  constructor(inputs: Input[], clocks: Map<Input, SettledClock>) {
+  /** `isEstablished` says which node names a live engine already uses in a cluster. */
+  constructor(
+    inputs: Input[],
+    clocks: Map<Input, SettledClock>,
+    isEstablished?: (cluster: string, node: string) => boolean,
+  ) {
     const root = commonFolder(inputs.map(({ source }) => source.file));
     const voices = inputs.flatMap((input) => {
       const found = findVoices(input, root);
@@ -48,7 +53,12 @@ export class Directory {
       (kind === "paste" ? events : []).flatMap(({ event }) => (event.type === "pod-listed" ? event.peer : [])),
     );
     const found = sortIntoClusters(voices).map((members) => {
-      const nodes = new NodeDirectory(members, pods);
+      const established = members.map(establishedOf).find(Boolean)?.cluster;
+      const nodes = new NodeDirectory(
+        members,
+        pods,
+        (name) => established !== undefined && isEstablished?.(established, name) === true,
+      );
       return { voices: members, nodes, nodeNames: nodes.nodes.map(({ name }) => name) };
     });
     const names = nameClusters(found, root);

@@ -5,7 +5,7 @@ import { getOrAdd, groupBy, unique } from "../collections.js";
 import { Entity } from "./entity.js";
 import { spellings } from "./labels.js";
 import { carriesOn } from "./segments.js";
-import { addressKey, type Claim, type Voice } from "./voices.js";
+import { addressKey, establishedOf, type Claim, type Voice } from "./voices.js";
 
 export interface NodeIdentity {
   name: string;
@@ -32,7 +32,11 @@ export class NodeDirectory {
   private readonly byAddress = new Map<string, Binding[]>();
   private readonly finalNames = new Map<Entity, string>();
 
-  constructor(voices: Voice[], pods: Ref[]) {
+  constructor(
+    voices: Voice[],
+    pods: Ref[],
+    private readonly isEstablished: (name: string) => boolean,
+  ) {
     const agents = voices.filter((voice) => voice.kind === "agent");
     this.joinOwnClaims(agents);
     const claims = voices.flatMap((voice) =>
@@ -251,7 +255,11 @@ export class NodeDirectory {
         ...ids,
         ...labelled(true),
       ];
-      let name = options.find((option) => !taken.has(option)) ?? options[0] ?? "unnamed";
+      const kept = [
+        ...voices.flatMap((voice) => establishedOf(voice)?.node ?? []),
+        ...options.filter(this.isEstablished),
+      ];
+      let name = [...kept, ...options].find((option) => !taken.has(option)) ?? options[0] ?? "unnamed";
       while (taken.has(name)) name += "'";
       taken.add(name);
       this.finalNames.set(entity, name);

@@ -47,6 +47,10 @@ export function addressKey(address: string): string | undefined {
   return portOf(address) && Number(portOf(address)) < 32_768 ? address : undefined;
 }
 
+export function establishedOf({ input, writer }: Voice): { cluster: string; node: string | null } | undefined {
+  return input.established?.[writer.index];
+}
+
 export function refsOf(event: LogEvent): Ref[] {
   if ("members" in event) return event.members;
   return "peer" in event && event.peer ? [event.peer] : [];

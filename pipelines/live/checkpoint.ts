@@ -1,0 +1,124 @@
+import type { Input } from "../../ingest/input.js";
+import type { SettledClock } from "../../ingest/time/settle.js";
+import { getOrAdd } from "../collections.js";
+import { Engine } from "../engine.js";
+import type { Directory } from "../identity/directory.js";
+import type { Observation } from "../observation.js";
+import type { Settings } from "../settings.js";
+import { History, type HistoryRecord, type Reign, type Span } from "../state/history.js";
+import { MINUTE } from "../state/run.js";
+import { isHarmlessWhenLate } from "./late.js";
+import { compact } from "./source.js";
+
+const KEEP_ENDED = 24 * 60 * MINUTE;
+const MOST_REIGNS = 200;
+
+/** Events and the history that they made. */
+export interface Slice {
+  observations: Observation[];
+  records: { cluster: string; record: HistoryRecord }[];
+}
+
+interface Past {
+  reigns: Reign[];
+  leaderless: Span[];
+}
+
+export interface SavedCheckpoint {
+  engine: string;
+  until: number | null;
+  past: [string, Past][];
+}
+
+/** How far to absorb. */
+export interface Cut {
+  until: number;
+  undatedToo: boolean;
+}
+
+/** The engine's state after all events that can no longer be reordered. */
+export class Checkpoint {
+  until = -Infinity;
+  /** Events that came after their time had been absorbed. */
+  lateEvents = 0;
+  private readonly engine: Engine;
+  private saved: string;
+  private past = new Map<string, Past>();
+  private records: Slice["records"] = [];
+
+  constructor(private readonly settings: Settings) {
+    this.engine = new Engine(settings, (cluster, record) => this.records.push({ cluster, record }));
+    this.saved = this.engine.save();
+  }
+
+  knows(cluster: string, node: string): boolean {
+    return this.engine.clusters.get(cluster)?.nodes.has(node) === true;
+  }
+
+  /** A copy of the engine to run ahead on, whose history goes into `records`. */
+  fork(records: Slice["records"]): Engine {
+    const engine = new Engine(this.settings, (cluster, record) => records.push({ cluster, record }));
+    engine.restore(this.saved);
+    return engine;
+  }
+
+  absorb(
+    all: Observation[],
+    cut: Cut,
+    directory: Directory,
+    clocks: Map<Input, SettledClock>,
+  ): { absorbed: Slice; pending: Observation[] } {
+    const isLate = ({ mark }: Observation): boolean => mark.dated && mark.at < this.until;
+    const isOld = ({ mark }: Observation): boolean => (mark.dated ? mark.at < cut.until : cut.undatedToo);
+    const pending = all.filter((observation) => !isOld(observation));
+    // The ends of logs are worked out anew for each view.
+    const observations = all.filter((each) => isOld(each) && !(isLate(each) && each.event.type === "log-ended"));
+    const records: Slice["records"] = (this.records = []);
+    if (observations.length === 0) return { absorbed: { observations, records }, pending };
+    for (const observation of observations) {
+      if (isLate(observation)) this.lateEvents++;
+      if (!isLate(observation) || isHarmlessWhenLate(observation.event)) this.engine.feed(observation);
+    }
+    this.until = cut.until;
+    this.engine.forgetEndedBefore(cut.until - KEEP_ENDED);
+    this.saved = this.engine.save();
+    for (const [cluster, { reigns, leaderless }] of this.historiesWith(records)) {
+      this.past.set(cluster, { reigns: reigns.slice(-MOST_REIGNS), leaderless: leaderless.slice(-MOST_REIGNS) });
+    }
+    establishNames(directory);
+    for (const [input, clock] of clocks) {
+      for (const event of input.source.events)
+        event.absorbed ||= event.clock === "none" ? cut.undatedToo : clock.toUtc(event)! < cut.until;
+      compact(input);
+    }
+    return { absorbed: { observations, records }, pending };
+  }
+
+  historiesWith(records: Slice["records"]): Map<string, History> {
+    const histories = new Map<string, History>(
+      [...this.past].map(([cluster, past]) => [cluster, Object.assign(new History(), structuredClone(past))]),
+    );
+    for (const { cluster, record } of records) getOrAdd(histories, cluster, () => new History()).add(record);
+    return histories;
+  }
+
+  save(): SavedCheckpoint {
+    return { engine: this.saved, until: Number.isFinite(this.until) ? this.until : null, past: [...this.past] };
+  }
+
+  restore({ engine, until, past }: SavedCheckpoint): boolean {
+    if (!this.engine.restore(engine)) return false;
+    this.saved = engine;
+    this.until = until ?? -Infinity;
+    this.past = new Map(past);
+    return true;
+  }
+}
+
+/** The checkpoint now holds state under these names. */
+function establishNames(directory: Directory): void {
+  for (const { name: cluster, voices } of directory.clusters) {
+    for (const voice of voices)
+      (voice.input.established ??= {})[voice.writer.index] ??= { cluster, node: directory.nodeOf(voice) };
+  }
+}

@@ -1,0 +1,188 @@
+import type { Input, SourceOverride } from "../../ingest/input.js";
+import type { LineRecord } from "../../ingest/parsed.js";
+import { settleClocks, type SettledClock } from "../../ingest/time/settle.js";
+import { compareText, getOrAdd } from "../collections.js";
+import { describeCluster } from "../diagnosis/clusters.js";
+import { diagnose } from "../diagnosis/incidents.js";
+import type { ClusterReport, Incident } from "../diagnosis/report.js";
+import { maskSecretsIn } from "../diagnosis/secrets.js";
+import { Directory } from "../identity/directory.js";
+import type { Observation } from "../observation.js";
+import { sequence } from "../sequence.js";
+import type { Settings } from "../settings.js";
+import type { History } from "../state/history.js";
+import { MINUTE, SECOND } from "../state/run.js";
+import { Checkpoint, type Cut, type SavedCheckpoint, type Slice } from "./checkpoint.js";
+import { LiveSource } from "./source.js";
+
+export interface LiveLimits {
+  /** How long an event stays open to reordering. */
+  reorderWindow: number;
+  /** Past this many such events the oldest are absorbed early, as far as every active source has got. */
+  pendingEvents: number;
+  /** Past this many, they are absorbed whatever the sources do. */
+  mostPendingEvents: number;
+}
+
+export const DEFAULT_LIVE_LIMITS: LiveLimits = {
+  reorderWindow: 10 * MINUTE,
+  pendingEvents: 10_000,
+  mostPendingEvents: 100_000,
+};
+
+/** A source whose lines are this fresh when they arrive is live. Any other is a backfill, and is read like a file. */
+const FRESH = 10 * MINUTE;
+/** Time runs this far behind the wall clock, so that a timer does not fire before the line that cancels it. */
+const GRACE = 2 * SECOND;
+
+export interface ScopeView {
+  clusters: ClusterReport[];
+  /** Every open incident, and those that ended in the last day of the scope's own time. */
+  incidents: Incident[];
+  /** Final: append it. */
+  absorbed: Slice;
+  /** Provisional: it replaces the last view's. */
+  pending: Slice;
+  directory: Directory;
+  clocks: Map<Input, SettledClock>;
+  histories: Map<string, History>;
+}
+
+interface Saved {
+  checkpoint: SavedCheckpoint;
+  inputs: Input[];
+}
+
+/**
+ * The engine of one scope, for lines that keep coming. It has no clock and does no I/O.
+ *
+ * Old events are absorbed into a checkpoint. Each view replays the recent ones on a copy of it, sorted and named
+ * with everything known by then, so a slow source or a name that is learned late corrects the picture, and no
+ * source ever waits for another.
+ */
+export class LiveScope {
+  private readonly checkpoint: Checkpoint;
+  private readonly sources = new Map<string, LiveSource>();
+  /** What sources had said before a restore. */
+  private earlier: Input[] = [];
+  private changed = true;
+  private dueAt = Infinity;
+
+  constructor(
+    private readonly settings: Settings = {},
+    private readonly limits = DEFAULT_LIVE_LIMITS,
+  ) {
+    this.checkpoint = new Checkpoint(settings);
+  }
+
+  /** Events that came after their time had been absorbed. Rebuilding from the stored lines puts them in place. */
+  get lateEvents(): number {
+    return this.checkpoint.lateEvents;
+  }
+
+  /** Begins or resumes a source, whose next line is number `afterLine + 1`. Returns the input that describes it. */
+  open(file: string, override: SourceOverride, afterLine = 0): Input {
+    return getOrAdd(this.sources, file, () => new LiveSource(file, override, afterLine)).input;
+  }
+
+  /** `text` holds whole lines of an open source. */
+  push(file: string, text: string, now: number, onLine?: (record: LineRecord) => void): void {
+    const source = this.sources.get(file)!;
+    const wasLost = source.lost;
+    if (source.push(text, now, onLine) > 0 || wasLost) this.changed = true;
+    else this.dueAt = Math.min(this.dueAt, now + 10 * SECOND);
+  }
+
+  /** Silence from a lost source is no sign of recovery. */
+  setLost(file: string, lost: boolean): void {
+    const source = this.sources.get(file);
+    this.changed ||= source !== undefined && source.lost !== lost;
+    if (source) source.lost = lost;
+  }
+
+  /** The scope as of `now`, or undefined if nothing can have changed since the last view. */
+  view(now: number): ScopeView | undefined {
+    for (const source of this.sources.values()) if (source.flushIfIdle(now) > 0) this.changed = true;
+    if (!this.changed && now < this.dueAt) return undefined;
+    this.changed = false;
+    const inputs = this.inputs();
+    const clocks = settleClocks(inputs, now);
+    const newest = new Map(
+      [...this.sources.values()].map((source) => [source, newestTime(source.input, clocks.get(source.input)!)]),
+    );
+    for (const [source, time] of newest) source.input.open = !source.lost && Math.abs(source.arrivedAt - time) < FRESH;
+    const isLive = [...newest].some(([source, time]) => Math.abs(source.arrivedAt - time) < FRESH);
+    const directory = new Directory(inputs, clocks, (cluster, node) => this.checkpoint.knows(cluster, node));
+    // A stamp from the future waits for its time, or for the next line to show that it is wild.
+    const all = sequence(directory, clocks).observations.filter(
+      ({ mark }) => !mark.dated || mark.at < now + FRESH || !isLive,
+    );
+    const active = [...newest].flatMap(([source, time]) =>
+      now - source.arrivedAt < 3 * SECOND && time > -Infinity ? time : [],
+    );
+    const cut = this.cutFor(all, isLive ? now - this.limits.reorderWindow : -Infinity, Math.min(...active));
+    const { absorbed, pending } = this.checkpoint.absorb(all, cut, directory, clocks);
+
+    const records: Slice["records"] = [];
+    const engine = this.checkpoint.fork(records);
+    for (const observation of pending) engine.feed(observation);
+    if (isLive) engine.tick(now - GRACE);
+    else engine.finish();
+    this.dueAt = isLive ? Math.min(engine.nextTimer + GRACE, pending.length > 0 ? now + MINUTE : Infinity) : Infinity;
+
+    const histories = this.checkpoint.historiesWith(records);
+    const clusters = directory.clusters.map((cluster) =>
+      describeCluster(cluster, engine.clusters.get(cluster.name), histories.get(cluster.name)),
+    );
+    const incidents = diagnose(engine, directory.clusters, this.settings);
+    return {
+      ...maskSecretsIn({ clusters, incidents }),
+      absorbed,
+      pending: { observations: pending, records },
+      directory,
+      clocks,
+      histories,
+    };
+  }
+
+  /** Everything but the parsers: after a restore, reopen each source after the last line that had been pushed. */
+  save(): string {
+    const inputs = this.inputs().filter(({ source }) => source.events.length > 0);
+    return JSON.stringify({ checkpoint: this.checkpoint.save(), inputs } satisfies Saved);
+  }
+
+  /** Returns false if another version of the engine saved it. */
+  restore(text: string): boolean {
+    const saved = JSON.parse(text) as Saved;
+    if (!this.checkpoint.restore(saved.checkpoint)) return false;
+    this.earlier = saved.inputs.map((input) => ({ ...input, open: false }));
+    return true;
+  }
+
+  private inputs(): Input[] {
+    const inputs = [...this.earlier, ...[...this.sources.values()].map(({ input }) => input)];
+    return inputs.sort((a, b) => compareText(a.source.file, b.source.file));
+  }
+
+  private cutFor(all: Observation[], oldBefore: number, reachedByAll: number): Cut {
+    const { pendingEvents, mostPendingEvents } = this.limits;
+    const dated = all.filter(({ mark }) => mark.dated && mark.at >= this.checkpoint.until);
+    const halfOf = (most: number): number => (dated.length > most ? dated.at(-(most >> 1))!.mark.at : -Infinity);
+    // In steps of a minute, since each step saves the engine.
+    const aged = (dated[0]?.mark.at ?? Infinity) < oldBefore - MINUTE ? Math.min(oldBefore, reachedByAll) : -Infinity;
+    const until = Math.max(
+      this.checkpoint.until,
+      aged,
+      Math.min(halfOf(pendingEvents), reachedByAll),
+      halfOf(mostPendingEvents),
+    );
+    return { until, undatedToo: aged > -Infinity || all.filter(({ mark }) => !mark.dated).length > pendingEvents };
+  }
+}
+
+function newestTime({ source }: Input, clock: SettledClock): number {
+  return source.writers.reduce(
+    (newest, { last }) => Math.max(newest, clock.toUtc(last) ?? -Infinity),
+    clock.toUtc(source.events.at(-1) ?? { time: 0, clock: "none" }) ?? -Infinity,
+  );
+}

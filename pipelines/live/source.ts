@@ -1,0 +1,87 @@
+import type { Input, SourceOverride } from "../../ingest/input.js";
+import type { LineRecord, ParsedEvent } from "../../ingest/parsed.js";
+import { SourceParser } from "../../ingest/parser.js";
+import { nearestYear, splitOffset } from "../../ingest/time/zones.js";
+import { refsOf } from "../identity/voices.js";
+import { MINUTE, SECOND } from "../state/run.js";
+
+/** Distinct statements about who is who that one source may keep. */
+const MOST_IDENTITY_EVENTS = 2000;
+const LARGEST_ZONE = 14 * 60 * MINUTE;
+
+/** What an event says about identity, or nothing if it says nothing. */
+function identityKey({ event, writer }: ParsedEvent): string | undefined {
+  const refs = [...refsOf(event), ...(event.self ? [event.self] : [])];
+  if (event.type === "identity") return `${writer} ${JSON.stringify(event)}`;
+  const isRole = event.type === "process-started" || event.type === "election-won" || event.type === "leading";
+  if (refs.length === 0 && !isRole) return undefined;
+  return `${writer} ${event.type} ${refs.map(({ id, name, address }) => `${id} ${name} ${address?.replace(/:\d{5}$/, "")}`).join()}`;
+}
+
+/** Of an input's absorbed events, keeps only the first that makes each statement about identity. */
+export function compact(input: Input): void {
+  const seen = new Set<string>();
+  input.source.events = input.source.events.filter((event) => {
+    if (!event.absorbed) return true;
+    // A writer's first event shows which system it belongs to.
+    const key = identityKey(event) ?? `${event.writer}`;
+    return !seen.has(key) && seen.size < MOST_IDENTITY_EVENTS && seen.add(key);
+  });
+}
+
+/** One source while it is being written. */
+export class LiveSource {
+  readonly input: Input;
+  lost = false;
+  /** When its last lines came, by the wall clock. */
+  arrivedAt = 0;
+  private readonly parser: SourceParser;
+  private onLine: ((record: LineRecord) => void) | undefined;
+  private unflushed = false;
+  private suspectedZone: { offset: number; at: number } | undefined;
+
+  constructor(file: string, override: SourceOverride, afterLine: number) {
+    this.parser = new SourceParser(file, undefined, (record) => this.onLine?.(record));
+    this.parser.resumeAfter(afterLine);
+    this.input = { source: this.parser.drain(), override };
+  }
+
+  /** Returns how many events the lines held. */
+  push(text: string, now: number, onLine?: (record: LineRecord) => void): number {
+    this.onLine = onLine;
+    this.parser.pushText(text);
+    this.arrivedAt = now;
+    this.unflushed = true;
+    this.lost = false;
+    const count = this.collect();
+    this.learnZone(now);
+    return count;
+  }
+
+  /** A record that spans lines is complete once the source has paused. */
+  flushIfIdle(now: number): number {
+    if (!this.unflushed || now - this.arrivedAt < SECOND) return 0;
+    this.unflushed = false;
+    this.parser.flush();
+    return this.collect();
+  }
+
+  private collect(): number {
+    const { events } = this.input.source;
+    const drained = this.parser.drain();
+    for (const event of drained.events) events.push(event);
+    this.input.source = { ...drained, events };
+    return drained.events.length;
+  }
+
+  /** Lines that keep arriving a whole number of quarter hours from their stamps are in that zone. */
+  private learnZone(now: number): void {
+    const { clockHints, writers } = this.input.source;
+    const last = writers.at(-1)?.last;
+    if (clockHints.offset !== undefined || !last || last.clock === "none" || last.clock === "zoned") return;
+    const { zone, rest } = splitOffset((last.clock === "yearless" ? nearestYear(last.time, now) : last.time) - now);
+    if (Math.abs(rest) > 5 * SECOND || Math.abs(zone) > LARGEST_ZONE) this.suspectedZone = undefined;
+    else if (this.suspectedZone?.offset !== zone) this.suspectedZone = { offset: zone, at: now };
+    else if (now - this.suspectedZone.at > 10 * SECOND) clockHints.offset = zone + 0;
+  }
+}

@@ -1,0 +1,108 @@
+import { describe, expect, test } from "vitest";
+import { analyzeText } from "../../index.ts";
+import { SourceParser } from "../../ingest/parser.ts";
+import { DEFAULT_LIVE_LIMITS, LiveScope } from "../../pipelines/live/scope.ts";
+import { cases, diagnosisOf } from "../support/cases.js";
+
+const LONG_AFTER = Date.UTC(2027, 5, 1);
+
+/** All files' lines by time, each file's in its own order. */
+function inTimeOrder(files) {
+  const lines = Object.entries(files).flatMap(([file, text]) => {
+    const own = [];
+    let newest = 0;
+    const parser = new SourceParser(file, undefined, ({ raw, time, clock }) =>
+      own.push({ file, raw, time: (newest = Math.max(newest, clock === "none" ? 0 : time)) }),
+    );
+    parser.pushText(text);
+    const first = own.find(({ time }) => time > 0)?.time ?? 0;
+    return own.map((line) => ({ ...line, time: line.time || first }));
+  });
+  return lines.sort((a, b) => a.time - b.time);
+}
+
+function stream(files, { limits, restartAt } = {}) {
+  let scope = new LiveScope({}, limits);
+  const pushed = new Map();
+  const lines = inTimeOrder(files);
+  let view;
+  for (const [n, { file, raw }] of lines.entries()) {
+    if (n === Math.floor(lines.length * restartAt)) {
+      const saved = scope.save();
+      scope = new LiveScope({}, limits);
+      expect(scope.restore(saved)).toBe(true);
+    }
+    scope.open(file, {}, pushed.get(file));
+    scope.push(file, `${raw}\n`, LONG_AFTER);
+    pushed.set(file, (pushed.get(file) ?? 0) + 1);
+    if (n % 100 === 0) view = scope.view(LONG_AFTER) ?? view;
+  }
+  return scope.view(LONG_AFTER + 20_000) ?? view;
+}
+
+describe.each(cases)("$name, streamed", ({ files }) => {
+  const expected = diagnosisOf(analyzeText(files, { now: LONG_AFTER }));
+
+  test("gives what analyze gives", () => {
+    expect(diagnosisOf(stream(files))).toEqual(expected);
+  });
+
+  test("gives the same kinds when old events are absorbed and the scope is restored midway", () => {
+    const view = stream(files, { limits: { ...DEFAULT_LIVE_LIMITS, pendingEvents: 60 }, restartAt: 0.6 });
+    const kinds = (diagnosis) => diagnosis.map((line) => line.split(" ")[0]);
+    expect(kinds(diagnosisOf(view))).toEqual(kinds(expected));
+  });
+});
+
+describe("a live source", () => {
+  const NOW = Date.UTC(2027, 0, 1, 12);
+  const at = (seconds) => NOW + seconds * 1000;
+  const slowSync = (time) =>
+    `{"level":"warn","ts":"${new Date(time).toISOString()}","msg":"slow fdatasync","took":"2s"}\n`;
+
+  function withSlowDisk() {
+    const scope = new LiveScope();
+    scope.open("etcd-1.log", {});
+    for (const second of [0, 5, 10]) scope.push("etcd-1.log", slowSync(at(second)), at(second));
+    return scope;
+  }
+
+  test("ends a repetition after ten quiet minutes, with no further line", () => {
+    const scope = withSlowDisk();
+    const [opened] = scope.view(at(11)).incidents;
+    expect(opened).toMatchObject({ kind: "slow-disk", open: true });
+    expect(scope.view(at(12))).toBeUndefined();
+    expect(scope.view(at(700)).incidents).toMatchObject([{ id: opened.id, open: false }]);
+  });
+
+  test("keeps its incidents open once it is lost", () => {
+    const scope = withSlowDisk();
+    scope.setLost("etcd-1.log", true);
+    expect(scope.view(at(700)).incidents).toMatchObject([{ open: true }]);
+  });
+
+  test("does not let a stamp from the future end anything", () => {
+    const scope = withSlowDisk();
+    scope.open("etcd-2.log", {});
+    scope.push("etcd-2.log", slowSync(Date.UTC(2099, 0)), at(11));
+    expect(scope.view(at(12)).incidents).toMatchObject([{ subjects: ["etcd-1"], open: true }]);
+  });
+
+  test("counts a line that comes after its time was absorbed", () => {
+    const scope = withSlowDisk();
+    scope.view(at(1000));
+    scope.push("etcd-1.log", slowSync(at(20)), at(1001));
+    expect(scope.view(at(1002)).absorbed.observations.map(({ mark }) => mark.line)).toEqual([4]);
+    expect(scope.lateEvents).toBe(1);
+  });
+
+  test("learns its zone from when its lines arrive", () => {
+    const scope = new LiveScope();
+    scope.open("etcd-1.log", {});
+    for (const second of [0, 6, 12]) {
+      const local = new Date(at(second + 8 * 3600)).toISOString().replace("T", " ").replace("Z", "000");
+      scope.push("etcd-1.log", `${local} W | wal: sync duration of 2s, expected less than 1s\n`, at(second));
+    }
+    expect(scope.view(at(13)).incidents).toMatchObject([{ start: new Date(NOW).toISOString() }]);
+  });
+});
