@@ -1,0 +1,10 @@
+export { alertsSchema, webhookReceiver, withWebhooks, type AlertsConfig, type Receiver, type Rule } from "./config.js";
+export { Deliverer, type DelivererOptions, type OutboxStorage } from "./deliverer.js";
+export { describeDecision, describePage, describeReplay, describeSilence, explainPage } from "./describe.js";
+export { Pager } from "./pager.js";
+export { REASONS, type Reason } from "./reasons.js";
+export { replayPages, type Moment, type Replayed } from "./replay.js";
+export { applyRule } from "./rules.js";
+export { checkCredentials, destinationsOf, type Destination, type Outcome } from "./send.js";
+export type { AlertRow, Changes, Decision, Notice, OutboxEntry, Page, Silence, SilenceRequest } from "./state.js";
+export { testReceiver } from "./test-receiver.js";

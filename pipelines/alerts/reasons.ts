@@ -1,0 +1,44 @@
+const SENT = {
+  opened: "a new page",
+  reopened: "an incident of a resolved page is open again",
+  "severity-raised": "the page became more severe",
+  "new-root": "the page has a new root cause",
+  "new-symptom": "the page gained an incident or a subject",
+  reminder: "still open and not acknowledged",
+  acknowledgement: "the acknowledgement is passed on",
+  ended: "all its incidents ended",
+  withdrawn: "its incidents are no longer reported",
+  merged: "it is now part of an older page",
+  refresh: "Alertmanager forgets alerts that are not sent again",
+  heartbeat: "the server is running",
+  test: "someone tried this receiver",
+};
+
+const HELD = {
+  grouping: "waiting briefly for related incidents",
+  "not-routed": "the receiver's clusters and kinds match no open incident",
+  "below-severity": "below the receiver's minSeverity",
+  "too-old": "no line within maxAgeSeconds shows it",
+  "already-over": "it was over before it could be sent",
+  silenced: "a silence covers it",
+  acknowledged: "someone acknowledged it",
+  "receiver-removed": "the receiver is no longer configured",
+};
+
+export type Reason = keyof typeof SENT | keyof typeof HELD;
+
+export const REASONS: Record<Reason, string> = { ...SENT, ...HELD };
+
+export function sends(reason: Reason): boolean {
+  return reason in SENT;
+}
+
+/** Says nothing new, so any later notice makes it needless. */
+export function isRepeat(reason: Reason): boolean {
+  return reason === "refresh" || reason === "reminder" || reason === "heartbeat";
+}
+
+/** Sent by the clock for as long as all is well, so not worth a record. */
+export function isRoutine(reason: Reason): boolean {
+  return reason === "refresh" || reason === "heartbeat";
+}
