@@ -1,0 +1,59 @@
+// What the HTTP server needs from the live runner.
+import type { ClusterReport, Incident } from "../diagnosis/report.js";
+import type { LineSink } from "./line-sink.js";
+
+export interface LiveCluster extends ClusterReport {
+  scope: string;
+  openIncidents: number;
+  /** When a line of this cluster last arrived. */
+  lastLineAt: string | null;
+}
+
+export interface SourceStatus {
+  source: string;
+  scope: string;
+  lines: number;
+  lastLineAt: string | null;
+  /** Why it is lost, or null while it is connected. */
+  lost: string | null;
+}
+
+export type LiveUpdate =
+  | { type: "incident"; incident: Incident }
+  | { type: "incident-withdrawn"; id: string }
+  | { type: "cluster"; cluster: LiveCluster }
+  | { type: "source"; source: SourceStatus };
+
+/** Counters since the start, and gauges as they are now. */
+export interface LiveStatistics {
+  linesStored: number;
+  lateEvents: number;
+  droppedByReason: Record<string, number>;
+  refusedByReason: Record<string, number>;
+  /** Bytes that are accepted and not yet durable. */
+  queuedBytes: number;
+  /** How long the oldest stored line that the engine has not seen has waited. */
+  lagSeconds: number;
+  storeBytes: number;
+  deliveries: { receiver: string; outcome: string; count: number }[];
+  outboxPending: number;
+  /** Why new lines are being refused, if they are. */
+  unhealthy: string | null;
+}
+
+export interface LiveService {
+  readonly sink: LineSink;
+  /** In the report's order. */
+  incidents(): Incident[];
+  /** Also finds one that ended long ago. */
+  incident(id: string): Promise<Incident | undefined>;
+  clusters(): LiveCluster[];
+  sources(): SourceStatus[];
+  statistics(): LiveStatistics;
+  /** Returns a function that ends the subscription. */
+  subscribe(listener: (update: LiveUpdate) => void): () => void;
+  /** Resolves once the engine and the SQL views have seen every line that is acknowledged so far. */
+  catchUp(): Promise<void>;
+  /** Commits what is queued, saves a checkpoint and closes the store. */
+  stop(): Promise<void>;
+}
