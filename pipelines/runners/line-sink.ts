@@ -7,7 +7,7 @@ export interface LineBatch {
   /** The scope that the user or shipper declared. */
   scope?: string;
   node?: string;
-  /** Whole lines, each ending in a newline, in any form that `analyze` reads. */
+  /** Whole lines, each ending in a newline, in any form that `analyze` reads. Empty if only the position is new. */
   text: string;
   /** Where to resume this source. It is stored in the same transaction as the lines. */
   position?: string;
@@ -30,6 +30,8 @@ export interface LineSink {
   write(batches: LineBatch[]): Promise<void>;
   /** The position last stored for a source. */
   positionOf(source: string): string | undefined;
+  /** Every source with a stored position. It lets `follow` miss a file that went away while the server was down. */
+  positionedSources?(): Iterable<string>;
   /** A lost source is reported, and its incidents stay open. */
   sourceLost(source: string, why: string): void;
   sourceConnected(source: string): void;

@@ -1,0 +1,93 @@
+// A file is known by its content: names change in rotation, inodes are reused, and a copy has a new one.
+import { createHash } from "node:crypto";
+import type { FileHandle } from "node:fs/promises";
+
+/** How many bytes each fingerprint covers. */
+export const WINDOW = 1024;
+
+/** How far a file has been read, with fingerprints of what was read. */
+export interface Mark {
+  /** Where the text begins. Truncation under a writer that does not append leaves zeros before it. */
+  start: number;
+  offset: number;
+  firstLine: string;
+  head: string;
+  /** Of the bytes just before `offset`. */
+  tail: string;
+  /** Tells apart files that are so far identical. */
+  inode: string;
+}
+
+export async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {
+  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, position);
+  return buffer.subarray(0, bytesRead);
+}
+
+export function digest(bytes: Buffer): string {
+  return createHash("sha256").update(bytes).digest("base64url").slice(0, 16);
+}
+
+export function windowOf({ start, offset }: Pick<Mark, "start" | "offset">): number {
+  return Math.min(WINDOW, offset - start);
+}
+
+export function headPrints(head: Buffer): Pick<Mark, "head" | "firstLine"> {
+  return { head: digest(head), firstLine: digest(head.subarray(0, head.indexOf(10) + 1 || WINDOW)) };
+}
+
+/** The position of the first byte from `from` on that `find` picks out, or else of the end of the file. */
+export async function search(
+  file: FileHandle,
+  from: number,
+  find: (block: Buffer) => number,
+): Promise<{ at: number; found: boolean }> {
+  for (let at = from, length = WINDOW; ; length = 1 << 20) {
+    const block = await readAt(file, at, length);
+    const index = find(block);
+    if (index >= 0 || block.length === 0) return { at: at + Math.max(0, index), found: index >= 0 };
+    at += block.length;
+  }
+}
+
+const ZEROS = Buffer.alloc(1 << 20);
+
+export async function startOfText(file: FileHandle): Promise<number | undefined> {
+  const { at, found } = await search(file, 0, (block) =>
+    block.equals(ZEROS.subarray(0, block.length)) ? -1 : block.findIndex((byte) => byte !== 0),
+  );
+  return found ? at : undefined;
+}
+
+/** The mark of having read all that the file holds. Undefined if it holds nothing. */
+export async function markAtEnd(file: FileHandle, inode: string): Promise<Mark | undefined> {
+  const start = await startOfText(file);
+  const { size: offset } = await file.stat();
+  if (start === undefined || offset <= start) return undefined;
+  const length = windowOf({ start, offset });
+  const tail = digest(await readAt(file, offset - length, length));
+  return { start, offset, inode, tail, ...headPrints(await readAt(file, start, length)) };
+}
+
+/** Whether the file holds what was read up to the mark. */
+export async function holds(file: FileHandle, mark: Mark): Promise<boolean> {
+  const length = windowOf(mark);
+  return (
+    digest(await readAt(file, mark.offset - length, length)) === mark.tail &&
+    digest(await readAt(file, mark.start, length)) === mark.head
+  );
+}
+
+/** Whether `copy` ends before `mark` in the same text: lines were read between the copying and the truncation. */
+export function fallsShortOf(copy: Mark, mark: Mark): boolean {
+  if (copy.start !== mark.start || copy.offset >= mark.offset) return false;
+  return windowOf(copy) === WINDOW ? copy.head === mark.head : copy.firstLine === mark.firstLine;
+}
+
+/** The marks in a stored position. Other inputs' positions are not lists of marks, and give undefined. */
+export function parseMarks(position: string | undefined): Mark[] | undefined {
+  return position?.startsWith('{"files":') ? (JSON.parse(position) as { files: Mark[] }).files : undefined;
+}
+
+export function formatMarks(files: Mark[]): string {
+  return JSON.stringify({ files });
+}

@@ -1,0 +1,91 @@
+import { createHash } from "node:crypto";
+import { parseObject } from "../../../../ingest/formats/json.js";
+import { readJsonTime, Stamp } from "../../../../ingest/time/stamps.js";
+import { getOrAdd } from "../../../collections.js";
+import type { LineBatch } from "../../line-sink.js";
+import { cutLine, hasTimestamp } from "../lines.js";
+import { LONGEST_NAME, originOf, type Origin } from "./labels.js";
+import { BadRequest, DEFAULT_HTTP_LIMITS, type Fields, type HttpOptions, type RequestHead } from "./request.js";
+
+const MOST_SOURCES = 1000;
+const MAY_BE_RECORD = /"(?:message|log|MESSAGE|kubernetes)"/;
+const WORD = /^[\w.-]+$/;
+const stamp = new Stamp();
+
+function parameter({ query }: RequestHead, key: string): string | undefined {
+  const value = query instanceof URLSearchParams ? query.get(key) : query?.[key];
+  if (value === undefined || value === null || value === "") return undefined;
+  if (typeof value === "string" && value.length <= LONGEST_NAME && !/\p{Cc}/u.test(value)) return value;
+  throw new BadRequest(400, `?${key}= must be one name of at most ${LONGEST_NAME} characters, with no control codes`);
+}
+
+/** The line inside a shipper's record. Undefined for JSON that the parser reads as it is. */
+function lineIn(record: Fields): string | undefined {
+  const shipped = "kubernetes" in record || "date" in record;
+  if ("msg" in record || "@message" in record)
+    return shipped && typeof record.log === "string" ? record.log : undefined;
+  // Docker's own records may be fragments, which the parser joins.
+  if (!shipped && "stream" in record && "time" in record && Object.keys(record).length === 3) return undefined;
+  return [record.message, record.log].find((value) => typeof value === "string");
+}
+
+/** What `journalctl -o short-iso` or `kubectl logs --timestamps` would put before the line. */
+function envelope(time: unknown, { node = "", program = "" }: Origin): string {
+  if (!readJsonTime(time, stamp)) return "";
+  const date = new Date(stamp.time).toISOString();
+  return WORD.test(node) && WORD.test(program) ? `${date} ${node} ${program}[0]: ` : `${date} `;
+}
+
+/** Sorts one request's lines into a batch for each source. */
+export class Batches {
+  private readonly bySource = new Map<string, LineBatch>();
+  private readonly byOrigin = new WeakMap<Origin, LineBatch>();
+  private readonly declared: Origin;
+  private readonly requestHash: string;
+
+  constructor(
+    private readonly protocol: string,
+    body: Buffer,
+    head: RequestHead,
+    private readonly options: HttpOptions,
+  ) {
+    this.declared = { scope: parameter(head, "cluster"), node: parameter(head, "node") };
+    this.requestHash = createHash("sha256").update(body).digest("hex").slice(0, 32);
+  }
+
+  /** Takes a line, several lines, or a shipper's JSON record around them. `time` is a date or an epoch time. */
+  add(text: string, origin: Origin, time?: unknown): void {
+    const record = text.charCodeAt(0) === 123 && MAY_BE_RECORD.test(text) ? parseObject(text) : undefined;
+    if (!record) return this.append(text, origin, time);
+    const line = lineIn(record);
+    const shipperTime = record.time ?? record.timestamp ?? record["@timestamp"] ?? record.date ?? time;
+    // A program's own fields, such as `node`, are about others as often as about itself.
+    if (line !== undefined || "kubernetes" in record || "MESSAGE" in record) origin = originOf(record, origin);
+    this.append(line ?? text.replace(/\r?\n\s*/g, ""), origin, shipperTime);
+  }
+
+  finish(): LineBatch[] {
+    return [...this.bySource.values()];
+  }
+
+  private append(text: string, origin: Origin, time: unknown): void {
+    const batch = this.byOrigin.get(origin) ?? this.batchFor(origin);
+    const { lineBytes = DEFAULT_HTTP_LIMITS.lineBytes } = this.options;
+    for (const line of text.includes("\n") ? text.replace(/\r?\n$/, "").split(/\r?\n/) : [text]) {
+      const front = time === undefined || line === "" || hasTimestamp(line) ? "" : envelope(time, origin);
+      batch.text += `${cutLine(front + line, lineBytes)}\n`;
+    }
+  }
+
+  private batchFor(origin: Origin): LineBatch {
+    const scope = this.declared.scope ?? origin.scope ?? this.options.cluster;
+    const node = this.declared.node ?? origin.node;
+    const place = (scope ? `${scope}/` : "") + (node ?? "");
+    const source = `${this.protocol}:${place}:${origin.stream ?? ""}`.replace(/:+$/, "");
+    const { requestHash } = this;
+    const batch = getOrAdd(this.bySource, source, () => ({ source, scope, node, text: "", requestHash }));
+    if (this.bySource.size > MOST_SOURCES) throw new BadRequest(413, `the body has over ${MOST_SOURCES} sources`);
+    this.byOrigin.set(origin, batch);
+    return batch;
+  }
+}

@@ -1,0 +1,71 @@
+import { LONGEST_LINE } from "../lines.js";
+
+/** A body that will never be taken, so its sender must not retry it. */
+export class BadRequest extends Error {
+  override name = "BadRequest";
+
+  constructor(
+    readonly status: 400 | 413 | 415,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface RequestHead {
+  contentType?: string;
+  contentEncoding?: string;
+  query?: URLSearchParams | Record<string, unknown>;
+}
+
+/** The body limit is above Vector's largest batch, 10 MB. */
+export const DEFAULT_HTTP_LIMITS = { bodyBytes: 16 << 20, expandedBytes: 32 << 20, lineBytes: LONGEST_LINE };
+
+/** The `inputs.http` section fits as it is. */
+export type HttpOptions = Partial<typeof DEFAULT_HTTP_LIMITS> & { cluster?: string };
+
+export interface Reply {
+  status: number;
+  contentType?: string;
+  body: Buffer;
+}
+
+/** Why a request was not stored: a `BadRequest`, or the server's own status and words. */
+export interface Failure {
+  status: number;
+  message: string;
+}
+
+export function mediaTypeOf({ contentType = "" }: RequestHead): string {
+  return contentType.split(";")[0]!.trim().toLowerCase();
+}
+
+export type Fields = Record<string, unknown>;
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The objects in a repeated field, which may be absent. */
+export function objectsIn(value: unknown, what: string): Fields[] {
+  if (value === undefined || value === null) return [];
+  if (Array.isArray(value) && value.every(isFields)) return value;
+  throw new BadRequest(400, `${what} must be an array of objects`);
+}
+
+/** Runs a library's decoder, and turns its complaint into a 400. */
+export function decodeAs<Value>(what: string, decode: () => Value): Value {
+  try {
+    return decode();
+  } catch (error) {
+    throw error instanceof BadRequest
+      ? error
+      : new BadRequest(400, `the body is not ${what}: ${(error as Error).message}`);
+  }
+}
+
+export function parseJsonObject(body: Buffer): Fields {
+  const value = decodeAs("valid JSON", (): unknown => JSON.parse(body.toString()));
+  if (!isFields(value)) throw new BadRequest(400, "the body must be a JSON object");
+  return value;
+}
