@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Installs what the real-cluster tests need on Debian 12. Safe to run again: it adds only what is missing.
 #
-#   scripts/install-servers.sh [quick|full]     quick (the default): etcd and Consul; full: also Nomad and Vault
+#   scripts/install-servers.sh [quick|full]     quick (the default): etcd, Consul and Alertmanager
+#                                               full: also Nomad and Vault
 #
 # Servers go to $QUORUMSCOPE_SERVERS, or else .cache/servers, as NAME/bin/NAME.
 set -euo pipefail
@@ -37,13 +38,15 @@ install_missing_tools() {
 }
 
 # Unpacked rather than installed, because the package would enable a system service.
-unpack_debian_etcd() {
-  [[ -x $servers/etcd/bin/etcd ]] && return
+unpack_from_debian() {
+  local name=$1 package=$2 program=$3 scratch
+  [[ -x $servers/$name/bin/$name ]] && return
   update_apt_once
-  local scratch
   scratch=$(mktemp -d)
-  (cd "$scratch" && apt-get download -qq -o APT::Sandbox::User=root etcd-server && dpkg -x etcd-server_*.deb .)
-  install -D "$scratch/usr/bin/etcd" "$servers/etcd/bin/etcd"
+  (cd "$scratch" && apt-get download -qq -o APT::Sandbox::User=root "$package" && dpkg -x "$package"_*.deb .)
+  mkdir -p "$servers/$name"
+  cp -r "$scratch/usr/share" "$servers/$name/"
+  install -D "$scratch/usr/bin/$program" "$servers/$name/bin/$name"
   rm -rf "$scratch"
 }
 
@@ -60,7 +63,8 @@ suite=${1:-quick}
 
 mkdir -p "$servers"
 install_missing_tools ip:iproute2 nft:nftables curl:curl unshare:util-linux prlimit:util-linux mount:mount
-unpack_debian_etcd
+unpack_from_debian etcd etcd-server etcd
+unpack_from_debian alertmanager prometheus-alertmanager prometheus-alertmanager
 install_from_conda_forge consul "$CONSUL_VERSION"
 if [[ $suite == full ]]; then
   install_missing_tools strace:strace

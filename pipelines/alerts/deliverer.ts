@@ -46,6 +46,8 @@ export class Deliverer {
     this.#clock = options.clock ?? Date.now;
     setMaxListeners(0, this.#stopping.signal);
     for (const row of rows) if (row.table === "outbox" && row.value) this.#entries.set(row.id, row.value);
+    for (const { receiver, pausedUntil } of this.#entries.values())
+      if (pausedUntil) this.#paused.set(receiver, Math.max(pausedUntil, this.#paused.get(receiver) ?? 0));
   }
 
   /** After a reload. Pending entries go to their receiver's new address. */
@@ -130,7 +132,7 @@ export class Deliverer {
     if (!outcome.retry) return this.#finish({ ...entry, lastError: null }, "failed", outcome.error);
     const now = this.#clock();
     const asked = Math.min(outcome.retryAfter ?? 0, LONGEST_RETRY_AFTER);
-    if (asked > 0) this.#paused.set(entry.receiver, now + asked);
+    if (asked > 0) this.#paused.set(entry.receiver, (entry.pausedUntil = now + asked));
     const wait = Math.max(asked, Math.min(1000 * 2 ** before.attempts, LONGEST_BACK_OFF));
     return this.#put({ ...entry, lastError: outcome.error, nextAttemptAt: now + wait });
   }

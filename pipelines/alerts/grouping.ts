@@ -1,8 +1,10 @@
 // Puts each incident on one page. It stays there whatever becomes of its chain, unless the whole page is merged.
 import { compareText, groupBy, unique } from "../collections.js";
 import type { Incident } from "../diagnosis/report.js";
+import { maskSecrets } from "../diagnosis/secrets.js";
 import { isCurrent, likeness, memberOf } from "./members.js";
 import type { Member, Page } from "./state.js";
+import { clip } from "./text.js";
 
 export interface Round {
   now: number;
@@ -17,7 +19,7 @@ export function oldestFirst(a: Page, b: Page): number {
 }
 
 export function headlineOf({ id, kind, cluster, summary }: Incident): Page["headline"] {
-  return { id, kind, cluster, summary };
+  return { id, kind, cluster, summary: clip(maskSecrets(summary), 1000) };
 }
 
 export class Grouping {

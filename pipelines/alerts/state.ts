@@ -115,6 +115,8 @@ export interface OutboxEntry {
   state: "pending" | "delivered" | "failed" | "superseded";
   attempts: number;
   nextAttemptAt: number;
+  /** The receiver answered this entry with Retry-After. */
+  pausedUntil?: number;
   finishedAt: number | null;
   lastError: string | null;
 }
