@@ -61,7 +61,12 @@ export async function runQuery(
     // Streaming would take an error in a late row for the end of the result.
     const result = await statement.run();
     const rows: Json[][] = [];
-    for await (const chunk of result.yieldConvertedRows(toJsonValue)) if (rows.push(...chunk) >= maxRows) break;
+    // Only the result's types, not a chunk's, tell JSON from text.
+    const types = result.columnTypes();
+    for await (const chunk of result.yieldRows()) {
+      for (const row of chunk) rows.push(row.map((value, n) => toJsonValue(value, types[n]!, toJsonValue)));
+      if (rows.length >= maxRows) break;
+    }
     return {
       columns: result.deduplicatedColumnNames(),
       rows: rows.slice(0, maxRows),

@@ -31,7 +31,9 @@ function addParameter(text: string, earlier: Record<string, string> = {}): Recor
 async function print(pieces: Iterable<string>): Promise<void> {
   let text = "";
   for (const piece of pieces) {
-    if ((text += piece).length < 1 << 16) continue;
+    // CSV keeps control characters for the program that reads it, but a terminal would obey them.
+    text += process.stdout.isTTY ? piece.replace(/[^\n]+/g, plain) : piece;
+    if (text.length < 1 << 16) continue;
     if (!process.stdout.write(text)) await once(process.stdout, "drain");
     text = "";
   }

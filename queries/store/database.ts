@@ -1,8 +1,10 @@
-import { DuckDBInstance, type DuckDBConnection, type DuckDBValue } from "@duckdb/node-api";
+import { DuckDBInstance, type DuckDBConnection, type DuckDBResult, type DuckDBValue } from "@duckdb/node-api";
 
 const SETTINGS = {
   // The oldest file format that has zstd for text.
   storage_compatibility_version: "v1.2.0",
+  // Lines go to disk as a transaction adds them, instead of piling up in memory.
+  write_buffer_row_group_count: "1",
   autoinstall_known_extensions: "false",
   autoload_known_extensions: "false",
 };
@@ -19,6 +21,8 @@ export function toJson(value: unknown): string {
 
 /** A DuckDB database and its one writing connection. */
 export class Database {
+  private queue: Promise<unknown> = Promise.resolve();
+
   private constructor(
     private readonly instance: DuckDBInstance,
     private readonly connection: DuckDBConnection,
@@ -39,11 +43,11 @@ export class Database {
   }
 
   async run(sql: string, values?: DuckDBValue[]): Promise<void> {
-    await this.connection.run(sql, values);
+    await this.enqueue(sql, values);
   }
 
   async all<Row>(sql: string, values?: DuckDBValue[]): Promise<Row[]> {
-    return (await this.connection.runAndReadAll(sql, values)).getRowObjectsJS() as Row[];
+    return (await (await this.enqueue(sql, values)).getRowObjectsJS()) as Row[];
   }
 
   /** Crosses into DuckDB once for many rows. `columns` are the table's, in order. */
@@ -75,5 +79,25 @@ export class Database {
   close(): void {
     this.connection.closeSync();
     this.instance.closeSync();
+  }
+
+  /** Statements run in the order in which they were asked for, whether or not the caller waits. */
+  private enqueue(sql: string, values?: DuckDBValue[]): Promise<DuckDBResult> {
+    const result = this.queue.then(() => (values ? this.execute(sql, values) : this.connection.run(sql)));
+    this.queue = result.catch(() => undefined);
+    return result;
+  }
+
+  private async execute(sql: string, values: DuckDBValue[]): Promise<DuckDBResult> {
+    const statement = await this.connection.prepare(sql);
+    try {
+      // `bindValue` makes a native copy of the text, which stays until a garbage collection.
+      values.forEach((value, n) =>
+        typeof value === "string" ? statement.bindVarchar(n + 1, value) : statement.bindValue(n + 1, value),
+      );
+      return await statement.run();
+    } finally {
+      statement.destroySync();
+    }
   }
 }

@@ -9,7 +9,7 @@ import { saveParse, type Parses } from "./parses.js";
 import type { Sources, StoredSource } from "./sources.js";
 
 const HEAD_LENGTH = 2000;
-const CHARACTERS_PER_COMPARISON = 4 << 20;
+const CHARACTERS_PER_COMPARISON = 1 << 20;
 
 function headOf(records: LineRecord[]): string {
   const text = records.slice(0, 100).map(({ raw }) => raw);

@@ -3,23 +3,37 @@ import type { LineRecord } from "../../ingest/parsed.js";
 import { getOrAdd } from "../../pipelines/collections.js";
 import { toJson, type Database } from "./database.js";
 
-const BATCH_CHARACTERS = 4 << 20;
-const BATCH_LINES = 40_000;
+const BATCH_CHARACTERS = 1 << 20;
+const BATCH_LINES = 20_000;
 /** JavaScript counts these as two characters, and DuckDB as one. */
 const SURROGATE = /[\ud800-\udfff]/;
 
 const integers = (parameter: string, type = "INTEGER"): string => `unnest(string_split(${parameter}, ','))::${type}`;
 
+const HEADERS = JSON.stringify([
+  {
+    source: "INTEGER",
+    writer: "INTEGER",
+    clock: "VARCHAR",
+    level: "VARCHAR",
+    understood: "VARCHAR",
+    logger: "VARCHAR",
+  },
+]);
+
 const INSERT = `
   INSERT INTO internal.lines
   SELECT source, line, raw, writer, written, clock, level, understood, logger, message_at, message_tail, message
   FROM (
-    SELECT unnest(string_split($1, chr(10))) AS raw, ${integers("$2")} AS line, ${integers("$3", "BIGINT")} + $4::BIGINT AS written,
-      ${integers("$5")} AS message_at, ${integers("$6")} AS message_tail,
-      unnest(from_json($7, '["VARCHAR"]')) AS message,
-      unnest(list_select(
-        from_json($8, '[{"source":"INTEGER","writer":"INTEGER","clock":"VARCHAR","level":"VARCHAR","understood":"VARCHAR","logger":"VARCHAR"}]'),
-        string_split($9, ',')::BIGINT[]), recursive := true))`;
+    SELECT *, unnest(from_json($8, '${HEADERS}')[header])
+    FROM (
+      SELECT unnest(string_split($1, chr(10))) AS raw,
+        ${integers("$2")} AS line,
+        ${integers("$3", "BIGINT")} + $4::BIGINT AS written,
+        ${integers("$5")} AS message_at,
+        ${integers("$6")} AS message_tail,
+        unnest(from_json($7, '["VARCHAR"]')) AS message,
+        ${integers("$9")} AS header))`;
 
 class Batch {
   characters = 0;

@@ -5,7 +5,7 @@ import type { Database } from "./database.js";
 export type Migration = (database: Database) => Promise<void>;
 
 export const MIGRATIONS: Migration[] = [
-  (database) =>
+  (database: Database): Promise<void> =>
     database.run(`
       CREATE SCHEMA internal;
       CREATE TABLE internal.meta (key VARCHAR PRIMARY KEY, value VARCHAR NOT NULL);
