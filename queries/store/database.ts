@@ -1,4 +1,10 @@
-import { DuckDBInstance, type DuckDBConnection, type DuckDBResult, type DuckDBValue } from "@duckdb/node-api";
+import {
+  DuckDBInstance,
+  type DuckDBConnection,
+  type DuckDBPreparedStatement,
+  type DuckDBResult,
+  type DuckDBValue,
+} from "@duckdb/node-api";
 
 const SETTINGS = {
   // The oldest file format that has zstd for text.
@@ -19,9 +25,18 @@ export function toJson(value: unknown): string {
   return JSON.stringify(value).replace(/\\\\|\\ud[89a-f]../g, (escape) => (escape.length > 2 ? "\uFFFD" : escape));
 }
 
+function bindAndRun(statement: DuckDBPreparedStatement, values: DuckDBValue[]): Promise<DuckDBResult> {
+  // `bindValue` makes a native copy of the text, which stays until a garbage collection.
+  values.forEach((value, n) =>
+    typeof value === "string" ? statement.bindVarchar(n + 1, value) : statement.bindValue(n + 1, value),
+  );
+  return statement.run();
+}
+
 /** A DuckDB database and its one writing connection. */
 export class Database {
   private queue: Promise<unknown> = Promise.resolve();
+  private readonly prepared = new Map<string, DuckDBPreparedStatement>();
 
   private constructor(
     private readonly instance: DuckDBInstance,
@@ -43,11 +58,20 @@ export class Database {
   }
 
   async run(sql: string, values?: DuckDBValue[]): Promise<void> {
-    await this.enqueue(sql, values);
+    await this.enqueue(() => this.execute(sql, values));
   }
 
   async all<Row>(sql: string, values?: DuckDBValue[]): Promise<Row[]> {
-    return (await (await this.enqueue(sql, values)).getRowObjectsJS()) as Row[];
+    return (await (await this.enqueue(() => this.execute(sql, values))).getRowObjectsJS()) as Row[];
+  }
+
+  /** Keeps the statement prepared, so that it starts at once and needs the JavaScript thread no more until it ends. */
+  async runOften(sql: string, values: DuckDBValue[]): Promise<void> {
+    await this.enqueue(async () => {
+      const statement = this.prepared.get(sql) ?? (await this.connection.prepare(sql));
+      this.prepared.set(sql, statement);
+      return bindAndRun(statement, values);
+    });
   }
 
   /** Crosses into DuckDB once for many rows. `columns` are the table's, in order. */
@@ -82,20 +106,17 @@ export class Database {
   }
 
   /** Statements run in the order in which they were asked for, whether or not the caller waits. */
-  private enqueue(sql: string, values?: DuckDBValue[]): Promise<DuckDBResult> {
-    const result = this.queue.then(() => (values ? this.execute(sql, values) : this.connection.run(sql)));
+  private enqueue(work: () => Promise<DuckDBResult>): Promise<DuckDBResult> {
+    const result = this.queue.then(work);
     this.queue = result.catch(() => undefined);
     return result;
   }
 
-  private async execute(sql: string, values: DuckDBValue[]): Promise<DuckDBResult> {
+  private async execute(sql: string, values?: DuckDBValue[]): Promise<DuckDBResult> {
+    if (!values) return this.connection.run(sql);
     const statement = await this.connection.prepare(sql);
     try {
-      // `bindValue` makes a native copy of the text, which stays until a garbage collection.
-      values.forEach((value, n) =>
-        typeof value === "string" ? statement.bindVarchar(n + 1, value) : statement.bindValue(n + 1, value),
-      );
-      return await statement.run();
+      return await bindAndRun(statement, values);
     } finally {
       statement.destroySync();
     }

@@ -124,7 +124,7 @@ export class LineWriter {
     const values = this.batch.values();
     this.batch = new Batch();
     await this.inserting;
-    this.inserting = this.database.run(INSERT, values);
+    this.inserting = this.database.runOften(INSERT, values);
     // The failure is reported by whoever awaits it next.
     this.inserting.catch(() => undefined);
   }
