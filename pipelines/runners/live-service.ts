@@ -1,4 +1,5 @@
 // What the HTTP server needs from the live runner.
+import type { OutboxEntry, Page, Silence, SilenceRequest } from "../alerts/state.js";
 import type { ClusterReport, Incident } from "../diagnosis/report.js";
 import type { LineSink } from "./line-sink.js";
 
@@ -56,4 +57,19 @@ export interface LiveService {
   catchUp(): Promise<void>;
   /** Commits what is queued, saves a checkpoint and closes the store. */
   stop(): Promise<void>;
+}
+
+/** Each change is durable before it resolves. An unknown ID or a bad request is an `InputError`. */
+export interface Paging {
+  /** Newest first. Each holds its decisions. */
+  pages(): Readonly<Page>[];
+  /** By a page's key or the ID of one of its incidents. */
+  find(id: string): Readonly<Page> | undefined;
+  /** Pending and recently finished deliveries, which decisions name in their `detail`. */
+  deliveries(): OutboxEntry[];
+  /** Those in force. */
+  silences(): Silence[];
+  acknowledge(id: string, by?: string): Promise<Readonly<Page>>;
+  silence(request: SilenceRequest): Promise<Silence>;
+  unsilence(id: string): Promise<void>;
 }

@@ -1,0 +1,33 @@
+import { z } from "zod";
+
+const amount = (usual: number, meaning: string) => z.number().positive().default(usual).describe(meaning);
+const count = (usual: number, meaning: string) => z.int().min(1).default(usual).describe(meaning);
+
+export const retentionSchema = z
+  .strictObject({
+    lineDays: amount(7, "Lines, and the events and history made from them, go this long after they were stored."),
+    storeMegabytes: amount(10_240, "The oldest lines go while the store uses more than this."),
+    incidentDays: amount(90, "Incidents and their evidence go this long after they last changed."),
+  })
+  .describe("How long the server keeps what it stores.");
+
+export const liveLimitsSchema = z
+  .strictObject({
+    scopes: count(100, "Distinct `cluster` labels."),
+    sources: count(2000, "Files, senders and connections whose lines are stored."),
+    nodes: count(5000, "Nodes in one scope."),
+    services: count(20_000, "Registered services in one scope."),
+    queuedMegabytes: amount(32, "Lines that wait to be stored. Beyond it, senders are told to retry."),
+    memoryMegabytes: z.int().min(128).default(512).describe("DuckDB's memory, for storing and for queries."),
+    minFreeMegabytes: z
+      .number()
+      .positive()
+      .optional()
+      .describe("New lines are refused when the disk has less free. By default 256, or a quarter of a smaller disk."),
+    retryWindowSeconds: amount(900, "A request that is repeated within this time is stored once."),
+    rebuildLines: count(1_000_000, "Late lines cause a rebuild only in a scope with at most this many stored lines."),
+  })
+  .describe("What the server takes on.");
+
+export type RetentionConfig = z.infer<typeof retentionSchema>;
+export type LiveLimitsConfig = z.infer<typeof liveLimitsSchema>;

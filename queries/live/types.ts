@@ -1,0 +1,32 @@
+import type { Logger } from "pino";
+import type { SourceOverride } from "../../ingest/input.js";
+import type { AlertsConfig } from "../../pipelines/alerts/config.js";
+import type { LiveService, Paging } from "../../pipelines/runners/live-service.js";
+import type { Settings } from "../../pipelines/settings.js";
+import type { Database } from "../store/database.js";
+import type { LiveLimitsConfig, RetentionConfig } from "./config.js";
+
+/** What can change while the server runs. Whatever is left out takes its default. */
+export interface ReloadOptions {
+  settings?: Settings;
+  overrideFor?(source: string): SourceOverride;
+  alerts?: AlertsConfig;
+  retention?: Partial<RetentionConfig>;
+}
+
+export interface LiveOptions extends ReloadOptions {
+  directory: string;
+  limits?: Partial<LiveLimitsConfig>;
+  /** Starts the links in pages, where `alerts` has no `publicUrl`. */
+  publicUrl?: string;
+  logger?: Pick<Logger, "info" | "warn" | "error">;
+}
+
+export interface OpenService extends LiveService {
+  /** For queries and exports, each on a connection of its own from `connect()`. */
+  readonly database: Database;
+  /** The only folder that DuckDB may write files into: `exports` in the store. */
+  readonly exportsFolder: string;
+  readonly paging: Paging;
+  reload(options: ReloadOptions): Promise<void>;
+}
