@@ -2,7 +2,6 @@ import { execFile, spawn } from "node:child_process";
 import { promisify } from "node:util";
 import type { Logger } from "pino";
 import { causeOf, InputError } from "../../../ingest/errors.js";
-import { scanString } from "../../../ingest/formats/json.js";
 import type { LineSink, LiveInput } from "../line-sink.js";
 import type { JournaldConfig } from "./config.js";
 import { LineSplitter } from "./lines.js";
@@ -25,9 +24,8 @@ function argumentsFor({ units = [], directory, backfillLines = 100_000 }: Journa
 }
 
 function lastCursor(text: string): string | undefined {
-  const opening = '"__CURSOR":"';
-  const at = text.lastIndexOf(opening);
-  return at < 0 ? undefined : scanString(text.slice(at), opening);
+  const at = text.lastIndexOf('"__CURSOR"');
+  return at < 0 ? undefined : /^"__CURSOR" ?: ?"([^"]+)"/.exec(text.slice(at))?.[1];
 }
 
 export async function startJournald(

@@ -3,7 +3,7 @@ import { causeOf } from "../../../../ingest/errors.js";
 import type { FollowConfig } from "../config.js";
 import { writeBackoff } from "../retry.js";
 import type { WatchedSink } from "../watched-sink.js";
-import { formatMarks, holds, parseMarks, type Mark } from "./mark.js";
+import { formatMarks, parseMarks, type Mark } from "./mark.js";
 import type { OpenFile } from "./open-file.js";
 
 /** A rotation takes a moment, so a file is given up only when this many scans in a row have missed it. */
@@ -57,22 +57,31 @@ export class FollowedLog {
     return false;
   }
 
-  /** Starts again on files that were truncated. Their marks may turn up in a copy. */
-  async noticeTruncation(): Promise<void> {
+  /**
+   * Starts again on files that were truncated. Their marks may turn up in a copy.
+   * A rotated file that is empty or was overwritten is let go, to be recognised anew. Says whether one was.
+   */
+  async noticeTruncation(seen: Set<string>): Promise<boolean> {
+    let released = false;
     for (const file of this.files) {
-      if (!file.mark || (await holds(file.handle, file.mark))) continue;
-      this.strays.set(file.mark, 0);
-      file.rewind();
+      const { mark } = file;
+      const intact = await file.check();
+      if (!intact && mark) this.strays.set(mark, 0);
+      if (file.current || !seen.has(file.inode) || (intact && file.known)) continue;
+      await this.release(file);
+      released = true;
     }
+    return released;
   }
 
-  /** Ends a scan that found the files in `seen`. `problem` is why the current file could not be opened. */
-  async review(seen: Set<string>, problem: string | undefined): Promise<void> {
-    for (const file of [...this.files]) {
+  /** Ends a scan that found the files in `seen`, ranked by age. `problem` is why the current file could not be opened. */
+  async review(seen: Map<string, number>, problem: string | undefined): Promise<void> {
+    for (const file of this.files) {
       if (seen.has(file.inode)) file.usefulAt = performance.now();
       else await this.releaseIfDone(file);
     }
-    this.files.sort((a, b) => Number(a.current) - Number(b.current));
+    const rank = ({ inode }: OpenFile): number => seen.get(inode) ?? -1;
+    this.files.sort((a, b) => Number(a.current) - Number(b.current) || rank(a) - rank(b));
     const hasCurrent = this.files.some((file) => file.current);
     this.hadCurrent ||= hasCurrent;
     // Older HashiCorp agents only ever write to dated names.
@@ -94,10 +103,13 @@ export class FollowedLog {
     file.current = false;
     const { nlink, size } = await file.handle.stat();
     const drained = file.leftOver !== undefined && size <= (file.mark?.offset ?? 0) + file.leftOver;
-    const idle = performance.now() - file.usefulAt > LINGER_MS;
-    if (!(nlink === 0 ? drained || (idle && file.leftOver === 0) : drained && idle)) return;
+    if (!drained || (nlink > 0 && performance.now() - file.usefulAt < LINGER_MS)) return;
     if (file.leftOver) this.sink.dropped("unfinished-line", 1);
     if (file.mark) this.strays.set(file.mark, 0);
+    await this.release(file);
+  }
+
+  private async release(file: OpenFile): Promise<void> {
     this.files = this.files.filter((each) => each !== file);
     await file.handle.close();
   }

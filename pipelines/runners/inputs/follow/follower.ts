@@ -6,10 +6,10 @@ import type { LineSink } from "../../line-sink.js";
 import type { FollowConfig } from "../config.js";
 import { WatchedSink } from "../watched-sink.js";
 import { FollowedLog } from "./followed-log.js";
-import { Pattern, type Listed } from "./listing.js";
-import { markAtEnd, parseMarks, readAt, WINDOW } from "./mark.js";
+import { oldestFirst, Pattern, type Listed } from "./listing.js";
+import { parseMarks, readAt, WINDOW } from "./mark.js";
 import { OpenFile } from "./open-file.js";
-import { adoptCopied, adoptMoved, adoptRenamed, isCopyOf, oldestFirst, type Newcomer } from "./recognize.js";
+import { admit, adoptMoved, type Newcomer } from "./recognize.js";
 
 /** Logs that are read and written at once. With one block each, this bounds the memory. */
 const AT_ONCE = 8;
@@ -49,23 +49,12 @@ export class Follower {
   async scan(): Promise<void> {
     const problems = new Map<string, string>();
     const listed = await this.list(problems);
-    const held = new Map(this.files().map((file) => [file.inode, file]));
-    const newcomers: Newcomer[] = [];
-    for (const entry of listed.values()) {
-      const file = held.get(entry.inode) ?? (await this.open(entry, problems));
-      if (file) file.current = entry.path === entry.source;
-      if (file && !held.has(entry.inode)) newcomers.push({ ...entry, file });
-    }
-    try {
-      await this.admit(newcomers.sort(oldestFirst));
-    } finally {
-      const kept = new Set(this.files());
-      for (const { file } of newcomers) if (!kept.has(file)) await file.handle.close();
-    }
-    const seen = new Set(listed.keys());
+    const ranks = new Map([...listed.keys()].map((inode, rank) => [inode, rank]));
+    // The second pass takes up the files that the first let go.
+    if (await this.takeUp(listed, problems)) await this.takeUp(listed, problems);
     for (const log of this.logs.values()) {
       if (!this.scanned) await adoptMoved(log);
-      await log.review(seen, problems.get(log.source));
+      await log.review(ranks, problems.get(log.source));
     }
     for (const [path, cause] of problems) if (this.problems.get(path) !== cause) this.logger.warn({ path }, cause);
     this.problems = problems;
@@ -77,7 +66,24 @@ export class Follower {
     await Promise.allSettled(this.files().map(({ handle }) => handle.close()));
   }
 
-  /** By inode, so that a file with several names is read once. */
+  private async takeUp(listed: Map<string, Listed>, problems: Map<string, string>): Promise<boolean> {
+    const held = new Map(this.files().map((file) => [file.inode, file]));
+    const newcomers: Newcomer[] = [];
+    for (const entry of listed.values()) {
+      const file = held.get(entry.inode) ?? (await this.open(entry, problems));
+      if (file) file.current = entry.path === entry.source;
+      if (file && !held.has(entry.inode)) newcomers.push({ ...entry, file });
+    }
+    try {
+      for (const entry of newcomers) if (this.sink.positionOf(entry.source) !== undefined) this.logOf(entry);
+      return await admit(newcomers, new Set(listed.keys()), this.logs, (entry) => this.logOf(entry));
+    } finally {
+      const kept = new Set(this.files());
+      for (const { file } of newcomers) if (!kept.has(file)) await file.handle.close();
+    }
+  }
+
+  /** By inode, so that a file with several names is read once. The oldest comes first. */
   private async list(problems: Map<string, string>): Promise<Map<string, Listed>> {
     const listed = new Map<string, Listed>();
     const complain = (path: string, error: unknown): void => {
@@ -85,12 +91,12 @@ export class Follower {
     };
     for (const pattern of this.patterns) {
       const entries = await pattern.list((path) => this.logs.has(path), complain);
-      if (entries.length === 0) problems.set(pattern.rule.path, "no file matches yet");
+      if (entries.length === 0 && !this.scanned) this.logger.warn({ path: pattern.rule.path }, "no file matches yet");
       for (const entry of entries) {
         listed.set(entry.inode, { ...entry, asked: entry.asked || Boolean(listed.get(entry.inode)?.asked) });
       }
     }
-    return listed;
+    return new Map([...listed].sort(([, a], [, b]) => oldestFirst(a, b)));
   }
 
   private async open(entry: Listed, problems: Map<string, string>): Promise<OpenFile | undefined> {
@@ -107,31 +113,6 @@ export class Follower {
     }
     await file?.handle.close();
     return undefined;
-  }
-
-  private async admit(newcomers: Newcomer[]): Promise<void> {
-    for (const entry of newcomers) if (this.sink.positionOf(entry.source) !== undefined) this.logOf(entry);
-    const unknown: Newcomer[] = [];
-    for (const entry of newcomers) if (!(await adoptRenamed(entry.file, this.logs.values()))) unknown.push(entry);
-
-    // Copies are looked for before truncation, so that one made in between is never taken for a new file.
-    const distinct: Newcomer[] = [];
-    for (const entry of unknown) {
-      const siblings = unknown.filter(({ source }) => source === entry.source).map(({ file }) => file);
-      const originals = [...(this.logs.get(entry.source)?.files ?? []), ...siblings].filter((file) => file.current);
-      if (entry.file.current || !(await isCopyOf(entry.file, originals))) distinct.push(entry);
-    }
-    for (const log of this.logs.values()) await log.noticeTruncation();
-
-    const known = new Set([...this.logs.values()].filter((log) => !log.isNew || log.files.length > 0));
-    for (const entry of distinct) {
-      const { file } = entry;
-      const log = this.logOf(entry);
-      if (await adoptCopied(file, log)) continue;
-      // What was rotated away before the log was first seen is read only if the glob names it.
-      if (!entry.asked && !known.has(log)) file.mark = await markAtEnd(file.handle, file.inode);
-      log.files.push(file);
-    }
   }
 
   private logOf({ source, rule }: Pick<Listed, "source" | "rule">): FollowedLog {

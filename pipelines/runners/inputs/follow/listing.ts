@@ -14,6 +14,7 @@ const LOG_NAME = /\.(?:log|out|err|json|txt)$/;
 export interface Listed {
   path: string;
   inode: string;
+  modified: bigint;
   /** The name that the log has before it is rotated. */
   source: string;
   rule: FollowConfig;
@@ -27,6 +28,12 @@ function nameBeforeRotation(name: string, isLog: (name: string) => boolean): str
   if (infixed) return infixed[1]! + infixed[2]!;
   const stem = SUFFIXED.exec(name)?.[1];
   return stem && (LOG_NAME.test(stem) || isLog(stem)) ? stem : name;
+}
+
+/** Within one tick of the file system's clock, `.2` is older than `.1`, and a date older than the next. */
+export function oldestFirst(a: Listed, b: Listed): number {
+  const rank = ({ path }: Listed): number => -Number(/\.(\d{1,4})$/.exec(path)?.[1] ?? 0);
+  return Number(a.modified - b.modified) || rank(a) - rank(b) || (a.path < b.path ? -1 : 1);
 }
 
 /** One entry of `follow`. */
@@ -71,7 +78,8 @@ export class Pattern {
       const asked = this.matches(path);
       if (!asked && !this.matches(source)) continue;
       const stats = await stat(path, { bigint: true }).catch((error) => void complain(path, error));
-      if (stats?.isFile()) found.push({ path, source, asked, inode: inodeOf(stats), rule: this.rule });
+      if (stats?.isFile())
+        found.push({ path, source, asked, inode: inodeOf(stats), modified: stats.mtimeNs, rule: this.rule });
     }
     return found;
   }

@@ -51,7 +51,7 @@ export async function search(
 
 const ZEROS = Buffer.alloc(1 << 20);
 
-export async function startOfText(file: FileHandle): Promise<number | undefined> {
+async function startOfText(file: FileHandle): Promise<number | undefined> {
   const { at, found } = await search(file, 0, (block) =>
     block.equals(ZEROS.subarray(0, block.length)) ? -1 : block.findIndex((byte) => byte !== 0),
   );

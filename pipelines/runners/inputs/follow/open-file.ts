@@ -1,7 +1,7 @@
 import { constants, type BigIntStats } from "node:fs";
 import { open, type FileHandle } from "node:fs/promises";
 import { decodeCut, LONGEST_LINE } from "../lines.js";
-import { digest, headPrints, readAt, search, startOfText, WINDOW, windowOf, type Mark } from "./mark.js";
+import { digest, headPrints, holds, markAtEnd, readAt, search, WINDOW, windowOf, type Mark } from "./mark.js";
 
 export function inodeOf({ dev, ino }: BigIntStats): string {
   return `${dev}:${ino}`;
@@ -17,12 +17,13 @@ export class OpenFile {
   usefulAt = performance.now();
   /** Bytes after the last newline, as of the last read. Undefined if there may be whole lines left. */
   leftOver: number | undefined;
+  /** Stands in for the mark until then, so that an unread file's truncation is noticed too. */
+  private glimpse: Mark | undefined;
   private overlong = { from: -1, searched: 0 };
 
   private constructor(
     readonly handle: FileHandle,
     readonly inode: string,
-    readonly modified: bigint,
   ) {}
 
   static async open(path: string): Promise<OpenFile> {
@@ -30,47 +31,58 @@ export class OpenFile {
     const handle = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
       const stats = await handle.stat({ bigint: true });
-      return new OpenFile(handle, inodeOf(stats), stats.mtimeNs);
+      return new OpenFile(handle, inodeOf(stats));
     } catch (error) {
       await handle.close();
       throw error;
     }
   }
 
-  rewind(): void {
-    this.mark = this.leftOver = undefined;
-    this.overlong = { from: -1, searched: 0 };
+  /** What the file held when it was last checked or read. Undefined if that was nothing. */
+  get known(): Mark | undefined {
+    return this.mark ?? this.glimpse;
+  }
+
+  /** Says whether the file still holds what is known of it. If not, it will be read from its start. */
+  async check(): Promise<boolean> {
+    const intact = !this.known || (await holds(this.handle, this.known));
+    if (!intact) {
+      this.mark = this.leftOver = undefined;
+      this.overlong = { from: -1, searched: 0 };
+    }
+    this.glimpse = this.mark ? undefined : await markAtEnd(this.handle, this.inode);
+    return intact;
   }
 
   /** The next whole lines, and the mark to adopt once they are stored. Nothing, if the file was truncated. */
   async read(): Promise<{ text: string; mark: Mark } | undefined> {
-    const { handle, mark, inode } = this;
+    const { handle, mark, glimpse, inode } = this;
     this.leftOver = undefined;
     const { size } = await handle.stat();
-    const start = mark?.start ?? (await startOfText(handle)) ?? size;
+    const start = this.known?.start ?? size;
     const offset = mark?.offset ?? start;
     if (size === offset) this.leftOver = 0;
     if (size <= offset) return undefined;
 
     // One read takes the new bytes with those before them, so a truncation cannot slip in between.
-    const known = windowOf({ start, offset });
-    const bytes = await readAt(handle, offset - known, known + Math.min(size - offset, LONGEST_LINE));
-    if (mark && digest(bytes.subarray(0, known)) !== mark.tail) return undefined;
-    const fresh = bytes.subarray(known);
+    const before = windowOf({ start, offset });
+    const bytes = await readAt(handle, offset - before, before + Math.min(size - offset, LONGEST_LINE));
+    if (mark ? digest(bytes.subarray(0, before)) !== mark.tail : !(await holds(handle, glimpse!))) return undefined;
+    const fresh = bytes.subarray(before);
     const length = fresh.lastIndexOf(10) + 1;
     const lines =
       length > 0
         ? {
             text: fresh.toString("utf8", 0, length),
             offset: offset + length,
-            tail: digest(bytes.subarray(Math.max(0, known + length - WINDOW), known + length)),
+            tail: digest(bytes.subarray(Math.max(0, before + length - WINDOW), before + length)),
           }
         : await this.readOverlong(offset, fresh);
     if (!lines) {
       this.leftOver = size - offset;
       return undefined;
     }
-    const prints = mark && known === WINDOW ? mark : headPrints(bytes.subarray(0, windowOf({ ...lines, start })));
+    const prints = mark && before === WINDOW ? mark : headPrints(bytes.subarray(0, windowOf({ ...lines, start })));
     return {
       text: fresh.includes(0) ? lines.text.replaceAll("\0", "") : lines.text,
       mark: { start, offset: lines.offset, firstLine: prints.firstLine, head: prints.head, tail: lines.tail, inode },

@@ -11,7 +11,7 @@ export interface Newcomer extends Listed {
 }
 
 /** A copy is left alone until its original is truncated: before that, its lines are read from the original. */
-export async function isCopyOf(file: OpenFile, originals: OpenFile[]): Promise<boolean> {
+async function isCopyOf(file: OpenFile, originals: OpenFile[]): Promise<boolean> {
   const end = await markAtEnd(file.handle, file.inode);
   if (!end) return true;
   for (const original of originals) if (await holds(original.handle, end)) return true;
@@ -26,7 +26,7 @@ function adopt(log: FollowedLog, stray: Mark, file: OpenFile, mark = stray): tru
 }
 
 /** A renamed file has both its inode and its content. It stays with its source, whatever it is called now. */
-export async function adoptRenamed(file: OpenFile, logs: Iterable<FollowedLog>): Promise<boolean> {
+async function adoptRenamed(file: OpenFile, logs: Iterable<FollowedLog>): Promise<boolean> {
   for (const log of logs) {
     for (const stray of log.strays.keys()) {
       if (stray.inode === file.inode && (await holds(file.handle, stray))) return adopt(log, stray, file);
@@ -36,7 +36,7 @@ export async function adoptRenamed(file: OpenFile, logs: Iterable<FollowedLog>):
 }
 
 /** Content alone counts only within one source, since different nodes do write identical lines. */
-export async function adoptCopied(file: OpenFile, log: FollowedLog): Promise<boolean> {
+async function adoptCopied(file: OpenFile, log: FollowedLog): Promise<boolean> {
   const strays = [...log.strays.keys()].sort((a, b) => b.offset - a.offset);
   for (const stray of strays) if (await holds(file.handle, stray)) return adopt(log, stray, file);
   const end = file.current ? undefined : await markAtEnd(file.handle, file.inode);
@@ -54,8 +54,35 @@ export async function adoptMoved(log: FollowedLog): Promise<void> {
   }
 }
 
-/** Within one tick of the file system's clock, `.2` is older than `.1`, and a date older than the next. */
-export function oldestFirst(a: Newcomer, b: Newcomer): number {
-  const rank = ({ path }: Newcomer): number => -Number(/\.(\d{1,4})$/.exec(path)?.[1] ?? 0);
-  return Number(a.file.modified - b.file.modified) || rank(a) - rank(b) || (a.path < b.path ? -1 : 1);
+/** Gives each newcomer to its log, unless it is a copy. Says whether a log let go of a file. */
+export async function admit(
+  newcomers: Newcomer[],
+  seen: Set<string>,
+  logs: Map<string, FollowedLog>,
+  logOf: (entry: Listed) => FollowedLog,
+): Promise<boolean> {
+  const unknown: Newcomer[] = [];
+  for (const entry of newcomers) if (!(await adoptRenamed(entry.file, logs.values()))) unknown.push(entry);
+
+  // Copies are looked for before truncation, so that one made in between is never taken for a new file.
+  const distinct: Newcomer[] = [];
+  for (const entry of unknown) {
+    const siblings = unknown.filter(({ source }) => source === entry.source).map(({ file }) => file);
+    const originals = [...(logs.get(entry.source)?.files ?? []), ...siblings].filter((file) => file.current);
+    if (entry.file.current || !(await isCopyOf(entry.file, originals))) distinct.push(entry);
+  }
+  let released = false;
+  for (const log of logs.values()) if (await log.noticeTruncation(seen)) released = true;
+
+  const known = new Set([...logs.values()].filter((log) => !log.isNew || log.files.length > 0));
+  for (const entry of distinct) {
+    const { file } = entry;
+    const log = logOf(entry);
+    if (await adoptCopied(file, log)) continue;
+    // What was rotated away before the log was first seen is read only if the glob names it.
+    if (!entry.asked && !known.has(log)) file.mark = await markAtEnd(file.handle, file.inode);
+    else await file.check();
+    log.files.push(file);
+  }
+  return released;
 }
