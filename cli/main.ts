@@ -5,6 +5,9 @@ import { plain } from "../dashboards/terminal/style.js";
 import { InputError } from "../ingest/errors.js";
 import { addAnalyze } from "./commands/analyze.js";
 import { addExplain } from "./commands/explain.js";
+import { addState } from "./commands/state.js";
+import { addTimeline } from "./commands/timeline.js";
+import { addWhois } from "./commands/whois.js";
 import { addSql } from "./commands/sql.js";
 
 const BAD_USAGE_OR_INPUT = 2;
@@ -24,6 +27,9 @@ const program = new Command("quorumscope")
   );
 
 addAnalyze(program);
+addTimeline(program);
+addState(program);
+addWhois(program);
 addSql(program);
 addExplain(program);
 

@@ -1,20 +1,17 @@
 import { Option, type Command } from "commander";
 import { renderReport } from "../../dashboards/terminal/report.js";
 import { styleFor } from "../../dashboards/terminal/style.js";
-import { InputError } from "../../ingest/errors.js";
 import type { Severity } from "../../pipelines/detectors/detector.js";
 import { buildReport } from "../../pipelines/diagnosis/build-report.js";
 import { SEVERITIES } from "../../pipelines/diagnosis/chains.js";
-import { replay } from "../../pipelines/replay.js";
-import { load } from "../load.js";
-import { parseTime, withInputOptions, type InputOptions } from "../options.js";
+import type { Report } from "../../pipelines/diagnosis/report.js";
+import { parseTime } from "../options.js";
+import { investigate, withInvestigationOptions, type InvestigationOptions } from "./investigating.js";
 
-interface AnalyzeOptions extends InputOptions {
-  format: "text" | "json";
+interface AnalyzeOptions extends InvestigationOptions {
   since?: number;
   until?: number;
   failOn?: Severity;
-  verbose?: boolean;
 }
 
 const EXAMPLES = `
@@ -23,18 +20,21 @@ Formats and wrappers are detected line by line, and archives are opened. Times a
 Examples:
   quorumscope analyze outage/
   journalctl -u consul --since today | quorumscope analyze -
+  quorumscope analyze outage/ --format markdown --anonymize > post-mortem.md
   quorumscope analyze must-gather.tar.gz --format json --fail-on critical`;
 
+const FORMATS: Record<string, (report: Report, options: AnalyzeOptions) => string | Promise<string>> = {
+  text: (report, options) => renderReport(report, styleFor(process.stdout), options),
+  json: (report) => `${JSON.stringify(report, null, 2)}\n`,
+  markdown: async (report, options) =>
+    (await import("../../dashboards/markdown/post-mortem.js")).renderPostMortem(report, options),
+};
+
 async function analyze(paths: string[], options: AnalyzeOptions): Promise<void> {
-  const { since, until, failOn, format, verbose } = options;
-  if (since !== undefined && until !== undefined && since > until) throw new InputError("--since is after --until");
-  const { inputs, problems, settings } = await load(paths, options);
-  const report = buildReport(replay(inputs, { settings, until }), { problems, since });
-  process.stdout.write(
-    format === "json"
-      ? `${JSON.stringify(report, null, 2)}\n`
-      : renderReport(report, styleFor(process.stdout), { verbose }),
-  );
+  const { since, failOn, format } = options;
+  const { run, problems, publish } = await investigate(paths, options, options);
+  const report = publish(buildReport(run, { problems, since }));
+  process.stdout.write(await FORMATS[format]!(report, options));
   if (failOn && report.incidents.some(({ severity }) => SEVERITIES.indexOf(severity) >= SEVERITIES.indexOf(failOn)))
     process.exitCode = 1;
 }
@@ -43,8 +43,6 @@ export function addAnalyze(program: Command): void {
   const command = program
     .command("analyze")
     .description("say what went wrong and why, with the lines that prove it")
-    .argument("[paths...]", "files, folders and archives, or - for standard input")
-    .addOption(new Option("--format <format>", "how to print the report").choices(["text", "json"]).default("text"))
     .option("--since <time>", "leave out what had ended by then; earlier lines still feed the state", parseTime)
     .option("--until <time>", "read as if the logs ended then", parseTime)
     .addOption(
@@ -53,5 +51,5 @@ export function addAnalyze(program: Command): void {
       ),
     )
     .option("--verbose", "show every incident and evidence line in full");
-  withInputOptions(command).addHelpText("after", EXAMPLES).action(analyze);
+  withInvestigationOptions(command, EXAMPLES, Object.keys(FORMATS)).action(analyze);
 }

@@ -1,0 +1,69 @@
+// What analyze, timeline, state and whois have in common.
+import { Option, type Command } from "commander";
+import { plain, styleFor, type Style } from "../../dashboards/terminal/style.js";
+import { InputError } from "../../ingest/errors.js";
+import type { Problem } from "../../ingest/sources/source.js";
+import { replay, type Replay } from "../../pipelines/replay.js";
+import { load } from "../load.js";
+import { withInputOptions, type InputOptions } from "../options.js";
+
+export interface InvestigationOptions extends InputOptions {
+  format: string;
+  anonymize?: boolean;
+  verbose?: boolean;
+  node?: string[];
+}
+
+export interface Investigation {
+  run: Replay;
+  problems: Problem[];
+  /** What the run calls something that the user has named. */
+  translate(query: string): string;
+  /** Every result passes through this before it is printed. */
+  publish<Result>(result: Result): Result;
+}
+
+export async function investigate(
+  paths: string[],
+  options: InvestigationOptions,
+  { since, until }: { since?: number; until?: number } = {},
+): Promise<Investigation> {
+  if (since !== undefined && until !== undefined && since > until) throw new InputError("--since is after --until");
+  const { inputs, problems, settings } = await load(paths, options);
+  const run = replay(inputs, { settings, until });
+  if (!options.anonymize) return { run, problems, translate: String, publish: (result) => result };
+  const { Anonymizer } = await import("../../pipelines/diagnosis/anonymize.js");
+  const anonymizer = new Anonymizer(run, until);
+  return { run: anonymizer.run, problems, translate: anonymizer.translate, publish: (each) => anonymizer.apply(each) };
+}
+
+/** Prints a result as JSON or as text, and says on standard error what could not be read. */
+export function print<Result extends object>(
+  result: Result,
+  { problems, publish }: Investigation,
+  { format }: InvestigationOptions,
+  render: (result: Result, style: Style) => string,
+): void {
+  const published = publish({ ...result, warnings: problems.map(({ file, cause }) => `${file}: ${cause}`) });
+  // Columns use the whole terminal, however wide. COLUMNS sets the width for a pipe.
+  const style = styleFor(process.stdout);
+  const width = Math.max(40, Math.min(process.stdout.columns || Number(process.env.COLUMNS) || style.width, 1000));
+  for (const warning of published.warnings) process.stderr.write(`quorumscope: ${plain(warning)}\n`);
+  process.stdout.write(
+    format === "json" ? `${JSON.stringify(published, null, 2)}\n` : render(published, { ...style, width }),
+  );
+}
+
+export function nodeOption(): Option {
+  return new Option("--node <node>", "show only this node, by any name, address or ID; repeatable").argParser(
+    (node: string, earlier: string[] = []) => [...earlier, node],
+  );
+}
+
+export function withInvestigationOptions(command: Command, examples: string, formats = ["text", "json"]): Command {
+  command
+    .argument("[paths...]", "files, folders and archives, or - for standard input")
+    .addOption(new Option("--format <format>", "how to print the result").choices(formats).default("text"))
+    .option("--anonymize", "replace names, addresses and IDs with consistent pseudonyms");
+  return withInputOptions(command).addHelpText("after", examples);
+}
