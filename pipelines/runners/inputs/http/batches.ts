@@ -39,7 +39,7 @@ function envelope(time: unknown, { node = "", program = "" }: Origin): string {
 /** Sorts one request's lines into a batch for each source. */
 export class Batches {
   private readonly bySource = new Map<string, LineBatch>();
-  private readonly byOrigin = new WeakMap<Origin, LineBatch>();
+  private last: { origin: Origin; batch: LineBatch } | undefined;
   private readonly declared: Origin;
   private readonly requestHash: string;
 
@@ -69,7 +69,7 @@ export class Batches {
   }
 
   private append(text: string, origin: Origin, time: unknown): void {
-    const batch = this.byOrigin.get(origin) ?? this.batchFor(origin);
+    const batch = this.batchFor(origin);
     const { lineBytes = DEFAULT_HTTP_LIMITS.lineBytes } = this.options;
     for (const line of text.includes("\n") ? text.replace(/\r?\n$/, "").split(/\r?\n/) : [text]) {
       const front = time === undefined || line === "" || hasTimestamp(line) ? "" : envelope(time, origin);
@@ -78,6 +78,14 @@ export class Batches {
   }
 
   private batchFor(origin: Origin): LineBatch {
+    const { last } = this;
+    if (
+      last &&
+      last.origin.scope === origin.scope &&
+      last.origin.node === origin.node &&
+      last.origin.stream === origin.stream
+    )
+      return last.batch;
     const scope = this.declared.scope ?? origin.scope ?? this.options.cluster;
     const node = this.declared.node ?? origin.node;
     const place = (scope ? `${scope}/` : "") + (node ?? "");
@@ -85,7 +93,7 @@ export class Batches {
     const { requestHash } = this;
     const batch = getOrAdd(this.bySource, source, () => ({ source, scope, node, text: "", requestHash }));
     if (this.bySource.size > MOST_SOURCES) throw new BadRequest(413, `the body has over ${MOST_SOURCES} sources`);
-    this.byOrigin.set(origin, batch);
+    this.last = { origin, batch };
     return batch;
   }
 }

@@ -1,0 +1,168 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { expect, onTestFinished, test } from "vitest";
+import { Follower } from "../../pipelines/runners/inputs/follow/follower.ts";
+import { startInputs } from "../../pipelines/runners/inputs/index.ts";
+import { Refusal } from "../../pipelines/runners/line-sink.ts";
+import { eventually, MemorySink, quiet, recordingLogger, running, scratchFolder } from "./memory-sink.js";
+
+function setUp(glob, files = {}) {
+  const folder = scratchFolder();
+  const at = (name) => join(folder, name);
+  const append = (name, text) => {
+    fs.mkdirSync(join(at(name), ".."), { recursive: true });
+    fs.appendFileSync(at(name), text);
+  };
+  for (const [name, text] of Object.entries(files)) append(name, text);
+  const sink = new MemorySink();
+  const logger = recordingLogger();
+  const start = () => new Follower([{ path: at(glob) }], sink, logger);
+  let follower = start();
+  onTestFinished(() => follower.close());
+  return {
+    ...{ at, append, sink, logger, follower },
+    async catchUp(scans = 1) {
+      for (let n = 0; n < scans; n++) {
+        await follower.scan();
+        while (await follower.advance());
+      }
+    },
+    async restart() {
+      await follower.close();
+      follower = start();
+    },
+  };
+}
+
+test("backfills what globs match, and picks up new files", async () => {
+  const { at, append, sink, catchUp } = setUp("*/**/*.log", {
+    "a/x.log": "1\n",
+    "a/b/c/y.log": "2\n",
+    "z.log": "no\n",
+  });
+  await catchUp();
+  append("new/x.log", "1\n");
+  await catchUp();
+  expect(["a/x.log", "a/b/c/y.log", "new/x.log"].map((name) => sink.text(at(name)))).toEqual(["1\n", "2\n", "1\n"]);
+  expect(sink.lines()).toHaveLength(3);
+});
+
+test("old rotations are backfilled, oldest first, only if the glob names them", async () => {
+  const files = { "a.log.2": "1\n", "a.log.1": "2\n", "a.log": "3\n", "a.log.3.gz": gzipSync("0\n") };
+  for (const [glob, text] of Object.entries({ "a.log": "3\n", "a.log*": "1\n2\n3\n" })) {
+    const { at, sink, catchUp, restart } = setUp(glob, files);
+    await catchUp();
+    await restart();
+    await catchUp();
+    expect([sink.text(), sink.text(at("a.log"))]).toEqual([text, text]);
+  }
+});
+
+test("numbered nodes are not rotations, but Consul's dated files are", async () => {
+  const files = { "node-1": "a\n", "node-2": "b\n", "consul-1706696100000000000.log": "c\n", "consul.log": "d\n" };
+  const { at, sink, catchUp } = setUp("*", files);
+  await catchUp();
+  expect(["node-1", "node-2", "consul.log"].map((name) => sink.text(at(name)))).toEqual(["a\n", "b\n", "c\nd\n"]);
+});
+
+test.each(["b.log", "kept-for-later"])(
+  "a file renamed to %s during a restart is finished, not repeated",
+  async (name) => {
+    const { at, append, sink, catchUp, restart } = setUp("*.log", { "a.log": "1\n" });
+    await catchUp();
+    await restart();
+    append("a.log", "2\n");
+    fs.renameSync(at("a.log"), at(name));
+    append("a.log", "3\n");
+    await catchUp();
+    expect(sink.lines().sort()).toEqual(["1", "2", "3"]);
+  },
+);
+
+test("a copy that lacks the last lines read is not read again", async () => {
+  const { at, append, sink, catchUp } = setUp("a.log*", { "a.log": "1\n" });
+  await catchUp();
+  fs.copyFileSync(at("a.log"), at("a.log.1"));
+  append("a.log", "2\n");
+  await catchUp();
+  fs.writeFileSync(at("a.log"), "3\n");
+  await catchUp(8);
+  expect(sink.text()).toBe("1\n2\n3\n");
+});
+
+test("truncation under a writer that keeps its offset leaves no zeros in the lines", async () => {
+  const { at, sink, catchUp } = setUp("a.log", { "a.log": "" });
+  const writer = fs.openSync(at("a.log"), "w");
+  for (const line of ["x".repeat(5000), "2", "3"]) {
+    fs.writeSync(writer, `${line}\n`);
+    await catchUp();
+    fs.copyFileSync(at("a.log"), at("a.log.1"));
+    fs.truncateSync(at("a.log"));
+  }
+  fs.closeSync(writer);
+  expect(sink.lines()).toEqual(["x".repeat(5000), "2", "3"]);
+});
+
+test("a deleted file is read to its last whole line, and is lost until it returns", async () => {
+  const { at, append, sink, catchUp } = setUp("a.log", { "a.log": "1\n" });
+  await catchUp();
+  append("a.log", "2\nhalf");
+  fs.rmSync(at("a.log"));
+  await catchUp(8);
+  append("a.log", "3\n");
+  await catchUp();
+  expect(sink.text()).toBe("1\n2\n3\n");
+  expect(sink.drops).toEqual({ "unfinished-line": 1 });
+  const source = at("a.log");
+  expect(sink.health).toEqual([`connected ${source}`, `lost ${source}: the file is gone`, `connected ${source}`]);
+});
+
+test("a file that went away during a restart is lost", async () => {
+  const { at, sink, catchUp, restart } = setUp("*.log", { "a.log": "1\n" });
+  await catchUp();
+  fs.rmSync(at("a.log"));
+  await restart();
+  await catchUp(8);
+  expect(sink.health.at(-1)).toBe(`lost ${at("a.log")}: the file is gone`);
+});
+
+test("an overlong line is cut once it ends, and the next is intact", async () => {
+  const { append, sink, catchUp, restart } = setUp("a.log", { "a.log": "€".repeat(1 << 20) });
+  await catchUp();
+  expect(sink.text()).toBe("");
+  append("a.log", "\n");
+  await catchUp();
+  await restart();
+  append("a.log", "next\n");
+  await catchUp();
+  expect(sink.lines().map((line) => line.length)).toEqual([Math.floor((1 << 20) / 3), 4]);
+});
+
+test("a busy file gets one bounded block a turn", async () => {
+  const { at, sink, follower } = setUp("*.log", { "a.log": "busy\n".repeat(1e6), "b.log": "quiet\n" });
+  await follower.scan();
+  await follower.advance();
+  expect(sink.text(at("b.log"))).toBe("quiet\n");
+  expect(sink.text(at("a.log")).length).toBeLessThanOrEqual(1 << 20);
+});
+
+test("binary files and globs without a match are named once", async () => {
+  const { append, sink, logger, catchUp } = setUp("*");
+  await catchUp(2);
+  append("core", Buffer.alloc(500, 1));
+  await catchUp(2);
+  expect(logger.messages).toEqual(["no file matches yet", "it is not UTF-8 text, and is skipped"]);
+  expect(sink.batches).toEqual([]);
+});
+
+test("a refused file is retried, and holds up no other", async () => {
+  const { at, sink } = setUp("*.log", { "a.log": "1\n", "b.log": "2\n" });
+  let refusals = 0;
+  sink.beforeWrite = ([{ source }]) => {
+    if (source === at("a.log") && (refusals++ < 2 || sink.batches.length === 0)) throw new Refusal("busy", "busy");
+  };
+  await running(startInputs({ follow: [{ path: at("*.log"), cluster: "prod", node: "n1" }] }, sink, quiet));
+  await eventually(() => expect(sink.text()).toBe("2\n1\n"));
+  expect(sink.batches[1]).toMatchObject({ scope: "prod", node: "n1" });
+});
