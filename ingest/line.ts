@@ -16,6 +16,8 @@ export class Line {
   program = "";
   /** The container runtime cut this line, and the next record continues it. */
   partial = false;
+  /** The envelope just removed was a container runtime's. */
+  fromRuntime = false;
 
   format: Format | undefined;
   readonly stamp = new Stamp();
@@ -28,7 +30,7 @@ export class Line {
   system: System | undefined;
 
   reset(text: string): void {
-    this.wrapped = this.partial = false;
+    this.wrapped = this.partial = this.fromRuntime = false;
     this.wrapperStamp.clock = "none";
     this.host = this.program = "";
     this.resetText(text);

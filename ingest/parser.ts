@@ -59,8 +59,8 @@ export class SourceParser {
     const { line, clock, counts } = this;
     const number = ++counts.lines;
     line.reset(raw);
-    readLine(line);
-    if (!this.fragments.complete(line, raw, number)) return this.record(raw, undefined, "formatted");
+    readLine(line, this.fragments.incomplete);
+    if (!this.fragments.complete(line, number)) return this.record(raw, undefined, "formatted");
     clock.read(line, number);
     if (line.text === "") return this.record(raw, undefined, "blank");
     if (this.interpreter.continues(line)) return this.record(raw, this.interpreter.writer, "formatted");

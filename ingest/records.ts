@@ -9,14 +9,16 @@ export class Fragments {
   joined: { line: number; pieces: string[] } | undefined;
   private pending: { line: number; pieces: string[]; length: number } | undefined;
 
+  get incomplete(): boolean {
+    return this.pending !== undefined;
+  }
+
   /** Returns false while `line` is incomplete. On its last fragment, `line` becomes the whole. */
-  complete(line: Line, raw: string, number: number): boolean {
+  complete(line: Line, number: number): boolean {
     this.joined = undefined;
     if (!line.partial && !this.pending) return true;
     const pending = (this.pending ??= { line: number, pieces: [], length: 0 });
-    // The last fragment was read like a whole line, which may have trimmed it or taken it for a header.
-    const piece = line.partial ? line.text : (/ std(?:out|err) F (.*)$/s.exec(raw)?.[1] ?? line.text);
-    if ((pending.length += piece.length) < LONGEST_RECORD) pending.pieces.push(piece);
+    if ((pending.length += line.text.length) < LONGEST_RECORD) pending.pieces.push(line.text);
     if (line.partial) return false;
     this.joined = pending;
     this.pending = undefined;

@@ -13,13 +13,17 @@ function collect(directory: Directory, clocks: Map<Input, SettledClock>): Observ
     directory.clusters.flatMap(({ voices }) => voices),
     (voice) => voice.input,
   );
-  const startOf = (input: Input): number =>
-    Math.min(...bySource.get(input)!.map(({ writer }) => clocks.get(input)!.toUtc(writer.first) ?? 8.64e15));
-  const inputs = [...bySource.keys()].map((input) => ({ input, start: startOf(input) }));
+  const inputs = [...bySource].map(([input, voices]) => {
+    const times = voices.flatMap(({ writer }) =>
+      [writer.first, writer.last].flatMap((time) => clocks.get(input)!.toUtc(time) ?? []),
+    );
+    times.sort((a, b) => a - b);
+    return { input, start: times[0] ?? 0, end: times.at(-1) ?? 0 };
+  });
   const observations: Observation[] = [];
   // The sort is stable, so lines with the same timestamp stay in the order of their files, oldest file first.
   for (const { input } of inputs.sort(
-    (a, b) => a.start - b.start || compareText(a.input.source.file, b.input.source.file),
+    (a, b) => a.start - b.start || a.end - b.end || compareText(a.input.source.file, b.input.source.file),
   )) {
     const clock = clocks.get(input)!;
     const voices = new Map(bySource.get(input)!.map((voice) => [voice.writer.index, voice]));

@@ -16,6 +16,7 @@ export function unwrapRecord(line: Line): boolean {
   const record = parseObject(line.text);
   if (typeof record?.log === "string") {
     readJsonTime(record.time, line.wrapperStamp);
+    line.fromRuntime = true;
     // Docker leaves the newline off a fragment. Shippers that reuse this layout leave it off every line.
     line.partial = !record.log.endsWith("\n") && line.text.startsWith('{"log":') && record.log.length >= 16_000;
     line.text = record.log.replace(/\r?\n$/, "");

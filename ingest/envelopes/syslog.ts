@@ -55,6 +55,7 @@ export function unwrapDate(line: Line): boolean {
   CRI.lastIndex = wrapperStamp.end;
   const cri = CRI.exec(text);
   if (cri) {
+    line.fromRuntime = true;
     line.partial = cri[1] === "P";
     line.text = text.slice(CRI.lastIndex);
   } else if (!(looksLikeJournal(text, wrapperStamp.end) && takeHostAndTag(line, wrapperStamp.end))) {

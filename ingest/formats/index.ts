@@ -21,7 +21,7 @@ function readFormat(line: Line): boolean {
 }
 
 /** Removes envelopes from `line.text` until a known format appears, and fills in the line's header. */
-export function readLine(line: Line): void {
+export function readLine(line: Line, isFragment = false): void {
   for (let depth = 0; depth < MOST_ENVELOPES; depth++) {
     let { text } = line;
     if (text.includes("\x1b")) text = text.replace(COLOURS, "");
@@ -30,7 +30,7 @@ export function readLine(line: Line): void {
     if (readFormat(line)) return;
     if (!unwrap(line) && !unwrapUnknown(line)) break;
     line.wrapped = true;
-    if (line.partial) return;
+    if (line.partial || (isFragment && line.fromRuntime)) return;
   }
   // These only look like a line from etcd's own logger.
   if (/^etcdserver: (?:leader changed|no leader|request timed|too many|mvcc)/.test(line.text)) return;

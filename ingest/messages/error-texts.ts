@@ -45,6 +45,7 @@ export const errorTexts: ErrorText[] = [
   means(/etcdserver: corrupt cluster/, { type: "corruption", error: "the CORRUPT alarm is raised" }, "etcd"),
   means(/No cluster leader/, { type: "leader-missing" }),
   means(/local node not active but active cluster node not found/, { type: "leader-missing" }, "vault"),
+  means(/node has been removed from the HA cluster/, { type: "process-stopping", reason: "removed" }),
   means(/timed out enqueuing operation/, { type: "slow-request" }),
   means(/no space left on device|not enough space on the disk|disk quota exceeded/, {
     type: "storage-full",
@@ -76,4 +77,4 @@ export const errorTexts: ErrorText[] = [
 
 /** A cheap first pass: nearly every line fails it, and is spared the patterns above. */
 export const MAY_HOLD_ERROR =
-  /etcdserver: [lnrtmc]|cluster leader|not active but|enqueuing|space|quota exceeded|too many|cannot a|out of memory|conns_per|maximum RPC|wal(?:pb)?: |snap: |out of range|bootstrapped|panic: |reachable pages|invalid [fpd]|already freed|Page expected|checksum error|is corrupt|existing snapshots|is missing|nknown service|sidecar: missing|is reserved by|conflicting node/;
+  /etcdserver: [lnrtmc]|cluster leader|not active but|HA cluster|enqueuing|space|quota exceeded|too many|cannot a|out of memory|conns_per|maximum RPC|wal(?:pb)?: |snap: |out of range|bootstrapped|panic: |reachable pages|invalid [fpd]|already freed|Page expected|checksum error|is corrupt|existing snapshots|is missing|nknown service|sidecar: missing|is reserved by|conflicting node/;

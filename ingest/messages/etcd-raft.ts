@@ -135,7 +135,13 @@ const rules: Rule[] = [
   })),
   rule("<member> is unpromotable and can not campaign", { type: "not-a-voter" }),
   rule(["<member> A tick missed to fire", "<member> (leader <_>) A tick missed"], { type: "stalled" }),
-  routine("<member> has received", "<member> [quorum:", "<member> [term: <_>] ignored a", "found conflict at index"),
+  routine(
+    "<member> cannot campaign",
+    "<member> has received",
+    "<member> [quorum:",
+    "<member> [term: <_>] ignored a",
+    "found conflict at index",
+  ),
 ];
 
 export const etcdRaft: MessageTable = { name: "etcd-raft", systems: ["etcd"], rules };

@@ -92,6 +92,13 @@ const lifecycle: Rule[] = [
     peer: etcdMember(f.text("transferee-member-id")),
   })),
   headless(["go.etcd.io/etcd/", "github.com/coreos/etcd/"], () => undefined),
+  routine(
+    "ready to serve client requests",
+    "leadership transfer failed",
+    "discarding uncommitted WAL entries",
+    "server error",
+  ),
+  routine("rejecting member", "not enough started members", "reconfigure breaks active quorum", "promote member"),
   routine("closed etcd server", "skipped leadership transfer", "leadership transfer finished", "simple token is not"),
 ];
 
@@ -154,7 +161,7 @@ const membership: Rule[] = [
       "request sent was ignored by remote peer due to cluster ID mismatch",
       "request sent was ignored due to cluster ID mismatch",
       "request cluster ID mismatch (got <theirs> want <ours>)",
-      "request received was ignored (cluster ID mismatch got <theirs> want <ours>)",
+
       "request sent was ignored (cluster ID mismatch: <_>[<id>]=<theirs>, local=<ours>)",
     ],
     (f) => ({
@@ -230,6 +237,8 @@ const storage: Rule[] = [
       "read wal error (<error...>) and cannot be repaired",
       "WAL error (<error...>) cannot be repaired",
       "recovering backend from snapshot error: <error...>",
+      "recovered store from snapshot error: <error...>",
+      "renamed to a broken snap file",
       "mismatched hashes",
     ],
     (f) => ({ type: "corruption", error: f.error ?? f.message }),
@@ -239,6 +248,13 @@ const storage: Rule[] = [
     "server is likely overloaded",
     "waiting for ReadIndex response",
     "ignored out-of-date read index",
+  ),
+  routine(
+    "finished scheduled compaction",
+    "sent database snapshot",
+    "applying snapshot",
+    "applied snapshot",
+    "db file is flocked",
   ),
   routine(
     "failed to revoke",

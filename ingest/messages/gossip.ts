@@ -65,6 +65,7 @@ const membership: Rule[] = [
   ),
   headless("* Failed to join <address>: <error...>", (f) => wrongKey(f, "self", f.text("address"))),
   rule("handler queue full", { type: "stalled" }),
+  routine("Attempting re-join", "Re-joined to", "Updating address for"),
   routine("EventMemberUpdate", "Suspect <_> has failed", "Marking <_> as failed", "Refuting an alive message"),
   routine("Was able to connect to", "Failed fallback", "Failed to re-join any", "Got ping for unexpected node"),
   routine("keepalive failed", "Join cluster failed, will retry", "Failed push/pull merge", "ignoring alive message"),
@@ -143,7 +144,15 @@ const serverHandling: Rule[] = [
       return name && !f.error?.includes("context deadline") && peerFailure({ name }, "probe", f.error);
     },
   ),
+  rule("requesting shutdown", { type: "process-stopping", reason: "signal" }),
   rule("server starting leave", { type: "process-stopping", reason: "leave" }),
+  routine(
+    "removed server",
+    "will not remove server",
+    "failed to wait for barrier",
+    "failed to reconcile",
+    "shutdown complete",
+  ),
   routine(
     "Removing LAN server",
     "removing server",

@@ -143,6 +143,12 @@ const elections: Rule[] = [
     peer: withId(f.text("id"), f.text("address")),
   })),
   rule("removed ourself", { type: "process-stopping", reason: "removed" }),
+  routine(
+    "duplicate requestVote from",
+    "Duplicate RequestVote from",
+    "target does not support pre-vote",
+    "lost leadership because",
+  ),
   routine("pre-vote campaign failed", "newer term discovered", "peer has newer term", "peer <_...> has newer term"),
 ];
 
@@ -218,6 +224,15 @@ const replication: Rule[] = [
     );
   }),
   routine("aborting pipeline replication", "failed to flush response", "failed to decode incoming command"),
+  routine(
+    "updating peer",
+    "restored from snapshot",
+    "restored user snapshot",
+    "found peers.json file",
+    "deleted peers.json file",
+  ),
+  // What these prove is in their error, such as a full device.
+  routine("failed to commit logs", "failed to append to logs", "failed to take snapshot", "failed to persist vote"),
   routine("failed to get log", "failed to install snapshot", "previous log term mis-match", "clearing log suffix"),
 ];
 

@@ -113,6 +113,7 @@ const workloads: Rule[] = [
     ],
     (f) => tlsRefusal(/authentication handshake failed: ([^"]*)/.exec(f.message)?.[1], undefined),
   ),
+  routine("Post-timeout activity", "apiserver was unable to write", "Waited before sending request", "Waited for"),
   routine("apiserver received an error", "Unhandled Error", "Probe failed"),
 ];
 

@@ -42,20 +42,12 @@ export const vault: MessageTable = {
       type: "leader-failed",
       error: f.error,
     })),
-    rule(
-      [
-        "failed to retry join raft cluster",
-        "failed to join raft cluster",
-        "failed to get raft challenge",
-        "join attempt failed",
-      ],
-      (f) => [{ type: "bootstrap-waiting" }, tlsRefusal(f.error, undefined)],
-    ),
+    rule(["failed to retry join raft cluster", "failed to join raft cluster", "failed to get raft challenge"], (f) => [
+      { type: "bootstrap-waiting" },
+      tlsRefusal(f.error, undefined),
+    ]),
     rule("successfully joined the raft cluster", { type: "cluster-exists" }),
-    rule(["removed from raft cluster", "node is removed from the raft cluster"], {
-      type: "process-stopping",
-      reason: "removed",
-    }),
+    routine("post-unseal setup complete", "attempting to join possible raft leader node", "raft recovery"),
     routine("failed to acquire lock", "error during forwarded RPC request", "cluster listener is already started"),
   ],
 };

@@ -81,7 +81,7 @@ export const noLeader = defineDetector<Facts>()({
   },
 
   explain: ({ facts, lasting, ended, system }) => ({
-    summary: `The cluster had no leader${lasting}${ended ? "" : ", and the logs end without one"}, so it could not commit writes${
+    summary: `${ended ? `The cluster had no leader${lasting}, so it could not` : `The cluster has had no leader${lasting}, so it cannot`} commit writes${
       facts.lastLeader ? `. Its last leader was ${facts.lastLeader}` : ""
     }`,
     remedy: `Find out which voters are up and can reach each other: ${listPeers(system)}. A leader needs a majority of them.`,

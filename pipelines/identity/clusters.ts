@@ -37,7 +37,9 @@ function groupOf(voice: Voice): Group {
     raftHosts: present(claims.map((claim) => claim.raft && host(claim.address))),
     rosterIds: new Set(voice.roster ? raftIds : []),
     buildLogs: present([
-      input.source.buildLog || /(?:^|\/)build-log/.test(input.source.file) ? input.source.file : undefined,
+      input.source.buildLog || /(?:^|\/)build-log/.test(input.source.file)
+        ? folderOf(input.source.file) + voice.label.text
+        : undefined,
     ]),
   };
 }

@@ -8,6 +8,8 @@ const GENERIC =
   /^(?:consul|nomad|vault|etcd|kubelet|k3s|rke2|agent|server|client|monitor|logs?|var|pods|containers|syslog|messages|daemon|journal|journalctl.*|current|previous.*|output|stdin|std(?:out|err)|debug|system|members|.*\.std(?:out|err)|[0-9a-f]{8,}|[\dTZ:+_-]+|\.{0,2})$/;
 const POD_FOLDER = /^([a-z0-9-]+)_([a-z0-9.-]+)_[0-9a-f-]{32,}$/;
 const CONTAINER_LINK = /^([a-z0-9.-]+)_([a-z0-9-]+)_[a-z0-9-]+-[0-9a-f]{64}$/;
+/** Where `nomad operator debug` and `consul debug` keep each agent's log. */
+const BUNDLED_AGENT = /(?:server|client)\/([^/]+)\/monitor\.log$|(?:^|\/)(consul-debug-[^/]+)\//;
 const STATIC_POD = /^(?:etcd(?:-member)?|kubelet)-(?=.*[a-z])/;
 
 function stem(name: string): string {
@@ -40,6 +42,8 @@ export function labelOfPath(file: string, root: string): Label {
   }
   if (!GENERIC.test(name))
     return { text: name.replace(/^kubelet-|^(?:consul|nomad|vault|etcd)[-_](?=ip-|.*\..*[a-z])/, ""), generic: false };
+  const bundled = BUNDLED_AGENT.exec(file)?.slice(1).find(Boolean);
+  if (bundled) return { text: stem(bundled), generic: false };
   const folders = file.slice(root.length).split("/").slice(0, -1).map(stem);
   const folder = folders.findLast((each) => !GENERIC.test(each));
   return folder

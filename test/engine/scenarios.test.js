@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { analyzeText } from "../../index.ts";
+import { detectors } from "../../pipelines/detectors/index.ts";
+import { scenarios } from "../support/scenarios.js";
+
+test.each(scenarios)("$kind: $title", ({ files, expected }) => {
+  const { incidents } = analyzeText(files);
+  expect(
+    incidents.map(({ kind, subjects, open }) =>
+      [kind, subjects.join(", "), open ? "" : "(ended)"].filter(Boolean).join(" "),
+    ),
+  ).toEqual(expected);
+  for (const { summary, remedy, evidence } of incidents) {
+    expect(`${summary} ${remedy}`).not.toMatch(/undefined|null|NaN|\[object| {2}/);
+    expect(evidence).not.toEqual([]);
+    for (const { file, line, text } of evidence) expect(files[file].split("\n")[line - 1]).toContain(text);
+  }
+});
+
+test.each(detectors)(
+  "$kind has a fault and a look-alike among its scenarios, and causes that exist",
+  ({ kind, causes }) => {
+    const opens = scenarios
+      .filter((scenario) => scenario.kind === kind)
+      .map(({ expected }) => expected.some((line) => line.startsWith(kind)));
+    expect(new Set(opens)).toEqual(new Set([true, false]));
+    expect(detectors.map((detector) => detector.kind)).toEqual(expect.arrayContaining(Object.keys(causes)));
+  },
+);
