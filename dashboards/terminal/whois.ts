@@ -51,7 +51,9 @@ export function renderWhois(whois: Whois, style: Style, verbose = false): string
       "    ",
     ),
   ];
-  const found = matches.map(({ type, name, cluster }) => `${type} ${name}${cluster ? ` in ${cluster}` : ""}`);
+  const found = matches
+    .filter(({ partial }) => partial === matches[0]!.partial)
+    .map(({ type, name, cluster }) => `${type} ${name}${cluster ? ` in ${cluster}` : ""}`);
   const hidden = verbose ? 0 : nodes.length - MOST;
   return paragraphs([
     wrap(`${matches[0]!.partial ? "Part of the name or ID of" : "That is"} ${listOf(found, 4)}.`, style.width),

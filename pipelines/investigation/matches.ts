@@ -37,17 +37,19 @@ export function findMatches(run: Replay, { services, checks, tasks }: Workloads,
       ...things.filter(({ name }) => name === wanted),
     ].map((match) => ({ ...match, partial }));
 
-  const exact = called(query, false);
-  if (exact.length > 0) return exact;
-  const generated = [...services, ...checks].map(({ id }) => id).filter((id) => /^(?:_nomad-|[0-9a-f]{32,}$)/.test(id));
-  const id = completeId(query.replace(/….*/, ""), [...nodeIds(run), ...allocations, ...generated]);
-  if (id) return called(id, true);
   // A service's name is usually some words of its ID.
   const inWords = (text: string): string => `-${text.toLowerCase().replace(/[_:./]/g, "-")}-`;
   const within = things.filter(
     ({ type, name }) => /service|check/.test(type) && inWords(name).includes(inWords(query)),
   );
-  if (within.length > 0) return within.map((match) => ({ ...match, partial: true }));
+  const partly = within.filter(({ name }) => name !== query).map((match) => ({ ...match, partial: true }));
+  const exact = called(query, false);
+  // Giving a service's name where its ID is wanted is a common fault, so that name finds both.
+  if (exact.length > 0) return exact.every(({ type }) => type === "service") ? [...exact, ...partly] : exact;
+  const generated = [...services, ...checks].map(({ id }) => id).filter((id) => /^(?:_nomad-|[0-9a-f]{32,}$)/.test(id));
+  const id = completeId(query.replace(/….*/, ""), [...nodeIds(run), ...allocations, ...generated]);
+  if (id) return called(id, true);
+  if (partly.length > 0) return partly;
 
   const nodes = allNodes(run).map(({ node }) => node);
   const names = unique(nodes.map(({ name }) => name));

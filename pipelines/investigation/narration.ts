@@ -28,9 +28,10 @@ class Narrator {
   readonly folder = new Folder();
   lastLine?: Mark;
   private start?: Start;
+  private readonly reached = new Map<string, number>();
   private lastProcessLine?: { text: string; at: number };
 
-  /** One start, stop or election round logs several lines, and counts once. */
+  /** One start, stop, connection or election round logs several lines, and counts once. */
   weigh({ event, mark, repeats }: Observation, phrase: Phrase, startsRound: boolean): number {
     if (event.type === "campaign") return Number(startsRound);
     if (event.type === "process-started") {
@@ -38,7 +39,12 @@ class Narrator {
       this.start = { stages: [event.stage], at: mark.at };
       return 1;
     }
-    if ((phrase.topic === LEADER && phrase.side) || event.type === "peer-reached") return 0;
+    if (phrase.topic === LEADER && phrase.side) return 0;
+    if (event.type === "peer-reached") {
+      const previous = this.reached.get(event.peer.name) ?? -Infinity;
+      this.reached.set(event.peer.name, mark.at);
+      return Number(mark.at - previous > SECOND);
+    }
     if (phrase.topic !== PROCESS) return repeats;
     const earlier = this.lastProcessLine;
     this.lastProcessLine = { text: phrase.text, at: mark.at };
@@ -74,6 +80,7 @@ export function narrate(observations: Observation[], { history, columns, isWante
     const narrator = getOrAdd(narrators, node, () => new Narrator());
     const was = roles.get(node);
     for (const change of roleChanges.get(mark) ?? []) roles.set(change.node, change.value as Role);
+    if (event.type === "process-started" && roles.get(node) === "stopped") roles.delete(node);
     let phrase = phraseFor(observation, was, roles.get(node));
     if (phrase && event.type === "election-won") phrase.term ??= termsWon.get(mark);
     if (event.type !== "log-ended") {

@@ -9,7 +9,7 @@ import type { Mark } from "../observation.js";
 import type { Replay } from "../replay.js";
 import type { Role } from "../state/model.js";
 import { SECOND } from "../state/run.js";
-import { countOf, wordsOf } from "./folding.js";
+import { countOf, wordsOf, type Fold } from "./folding.js";
 import { namerFor, selectNodes } from "./lookup.js";
 import { narrate, type Told } from "./narration.js";
 
@@ -25,7 +25,7 @@ export interface EventEntry extends Placed {
   event: string;
   /** Null for a client, or for command output. */
   node: string | null;
-  /** Other nodes without a column that logged the same at about the same time. */
+  /** Other nodes without a column that logged the like at about the same time. */
   alsoOn: string[];
   role: Role | null;
   /** Each column's role just after this line; null where it is unknown. */
@@ -69,7 +69,7 @@ const CHORUS = 30 * SECOND;
 const place = (mark: Mark): EventEntry["last"] => ({ time: timeOf(mark), file: mark.file, line: mark.line });
 
 function eventEntries(told: Told[], columns: string[], rename: (text: string) => string): Timed[] {
-  const choruses = new Map<string, { at: number; entry: EventEntry; nodes: Set<string> }>();
+  const choruses = new Map<string, { at: number; entry: EventEntry; fold: Fold; nodes: Set<string> }>();
   return told.flatMap(({ fold, role, roles }): Timed[] => {
     const { node, event, mark } = fold.first;
     const entry: EventEntry = {
@@ -86,11 +86,15 @@ function eventEntries(told: Told[], columns: string[], rename: (text: string) =>
       text: mark.text,
     };
     if (node === null || columns.includes(node)) return [{ at: mark.at, entry }];
-    const chorus = choruses.get(entry.summary);
+    const { text, about, detail, supersedes } = fold.phrase;
+    const key = about && !supersedes ? `${text}\n${detail}` : entry.summary;
+    const chorus = choruses.get(key);
     if (!chorus || mark.at - chorus.at > CHORUS || chorus.nodes.has(node)) {
-      choruses.set(entry.summary, { at: mark.at, entry, nodes: new Set([node]) });
+      choruses.set(key, { at: mark.at, entry, fold, nodes: new Set([node]) });
       return [{ at: mark.at, entry }];
     }
+    for (const [name, count] of fold.counts) if (!chorus.fold.counts.has(name)) chorus.fold.counts.set(name, count);
+    chorus.entry.summary = rename(wordsOf(chorus.fold));
     chorus.nodes.add(node);
     chorus.entry.alsoOn.push(node);
     chorus.entry.count = Math.max(chorus.entry.count, entry.count);

@@ -73,6 +73,7 @@ export function agents(count) {
       [
         line(2, `agent.client.serf.lan: serf: EventMemberJoin: agent-${n} 10.2.0.${n + 1}`),
         line(2, "agent.client.serf.lan: serf: EventMemberJoin: kv-1 10.1.0.1"),
+        line(3, `agent: Synced service: service=web-${n}`),
         ...[30, 45, 60].map((seconds) =>
           line(seconds + n / 100, 'agent: Coordinate update error: error="No cluster leader"', "ERROR"),
         ),

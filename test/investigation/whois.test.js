@@ -58,3 +58,11 @@ test("no match gets a suggestion, and an ambiguous prefix the candidates", async
   });
   expect(() => buildWhois(twins, "aaaa")).toThrow(/several IDs: aaaa1111.* and aaaa2222/);
 });
+
+test("a name that was given in place of an ID also finds the ID", async () => {
+  const lines = [
+    line(1, `agent: Synced service: service=${SERVICE}`),
+    line(2, "agent: Synced service: service=checkout"),
+  ];
+  expect(buildWhois(await runOf({ "box.log": lines }), "checkout").services).toHaveLength(2);
+});
