@@ -19,7 +19,7 @@ export interface Slice {
   records: { cluster: string; record: HistoryRecord }[];
 }
 
-interface Past {
+export interface Past {
   reigns: Reign[];
   leaderless: Span[];
 }
@@ -28,6 +28,7 @@ export interface SavedCheckpoint {
   engine: string;
   until: number | null;
   past: [string, Past][];
+  lateEvents: number;
 }
 
 /** How far to absorb. */
@@ -41,6 +42,8 @@ export class Checkpoint {
   until = -Infinity;
   /** Events that came after their time had been absorbed. */
   lateEvents = 0;
+  /** Incidents that ended before this are no longer reported. */
+  forgottenBefore = -Infinity;
   private readonly engine: Engine;
   private saved: string;
   private past = new Map<string, Past>();
@@ -67,23 +70,26 @@ export class Checkpoint {
     cut: Cut,
     directory: Directory,
     clocks: Map<Input, SettledClock>,
-  ): { absorbed: Slice; pending: Observation[] } {
+  ): { absorbed: Slice; pending: Observation[]; retired: Map<string, Past> } {
     const isLate = ({ mark }: Observation): boolean => mark.dated && mark.at < this.until;
     const isOld = ({ mark }: Observation): boolean => (mark.dated ? mark.at < cut.until : cut.undatedToo);
     const pending = all.filter((observation) => !isOld(observation));
     // The ends of logs are worked out anew for each view.
     const observations = all.filter((each) => isOld(each) && !(isLate(each) && each.event.type === "log-ended"));
     const records: Slice["records"] = (this.records = []);
-    if (observations.length === 0) return { absorbed: { observations, records }, pending };
+    const retired = new Map<string, Past>();
+    if (observations.length === 0) return { absorbed: { observations, records }, pending, retired };
+    // Before the new events, so that even in a backfill each incident is in some view as it ended.
+    this.forget(this.until - KEEP_ENDED);
     for (const observation of observations) {
       if (isLate(observation)) this.lateEvents++;
       if (!isLate(observation) || isHarmlessWhenLate(observation.event)) this.engine.feed(observation);
     }
     this.until = cut.until;
-    this.engine.forgetEndedBefore(cut.until - KEEP_ENDED);
     this.saved = this.engine.save();
     for (const [cluster, { reigns, leaderless }] of this.historiesWith(records)) {
       this.past.set(cluster, { reigns: reigns.slice(-MOST_REIGNS), leaderless: leaderless.slice(-MOST_REIGNS) });
+      retired.set(cluster, { reigns: reigns.slice(0, -MOST_REIGNS), leaderless: leaderless.slice(0, -MOST_REIGNS) });
     }
     establishNames(directory);
     for (const [input, clock] of clocks) {
@@ -91,7 +97,16 @@ export class Checkpoint {
         event.absorbed ||= event.clock === "none" ? cut.undatedToo : clock.toUtc(event)! < cut.until;
       compact(input);
     }
-    return { absorbed: { observations, records }, pending };
+    return { absorbed: { observations, records }, pending, retired };
+  }
+
+  private forget(before: number): void {
+    this.forgottenBefore = before;
+    this.engine.forgetEndedBefore(before);
+    // Nomad gives each allocation's services new IDs.
+    for (const cluster of this.engine.clusters.values())
+      for (const { services } of [cluster, ...cluster.nodes.values()])
+        for (const [id, { registered, mark }] of services) if (!registered && mark.at < before) services.delete(id);
   }
 
   historiesWith(records: Slice["records"]): Map<string, History> {
@@ -103,14 +118,16 @@ export class Checkpoint {
   }
 
   save(): SavedCheckpoint {
-    return { engine: this.saved, until: Number.isFinite(this.until) ? this.until : null, past: [...this.past] };
+    const { saved: engine, until, past, lateEvents } = this;
+    return { engine, until: Number.isFinite(until) ? until : null, past: [...past], lateEvents };
   }
 
-  restore({ engine, until, past }: SavedCheckpoint): boolean {
+  restore({ engine, until, past, lateEvents }: SavedCheckpoint): boolean {
     if (!this.engine.restore(engine)) return false;
     this.saved = engine;
     this.until = until ?? -Infinity;
     this.past = new Map(past);
+    this.lateEvents = lateEvents;
     return true;
   }
 }

@@ -1,19 +1,20 @@
 import type { Input, SourceOverride } from "../../ingest/input.js";
-import type { LineRecord } from "../../ingest/parsed.js";
 import { settleClocks, type SettledClock } from "../../ingest/time/settle.js";
 import { compareText, getOrAdd } from "../collections.js";
 import { describeCluster } from "../diagnosis/clusters.js";
 import { diagnose } from "../diagnosis/incidents.js";
 import type { ClusterReport, Incident } from "../diagnosis/report.js";
 import { maskSecretsIn } from "../diagnosis/secrets.js";
-import { Directory } from "../identity/directory.js";
+import type { Engine } from "../engine.js";
+import { Directory, type ClusterIdentity } from "../identity/directory.js";
 import type { Observation } from "../observation.js";
 import { sequence } from "../sequence.js";
 import type { Settings } from "../settings.js";
 import type { History } from "../state/history.js";
+import type { ClusterState } from "../state/model.js";
 import { MINUTE, SECOND } from "../state/run.js";
-import { Checkpoint, type Cut, type SavedCheckpoint, type Slice } from "./checkpoint.js";
-import { LiveSource } from "./source.js";
+import { Checkpoint, type Cut, type Past, type SavedCheckpoint, type Slice } from "./checkpoint.js";
+import { LiveSource, type Listeners, type SavedSource } from "./source.js";
 
 export interface LiveLimits {
   /** How long an event stays open to reordering. */
@@ -34,6 +35,8 @@ export const DEFAULT_LIVE_LIMITS: LiveLimits = {
 const FRESH = 10 * MINUTE;
 /** Time runs this far behind the wall clock, so that a timer does not fire before the line that cancels it. */
 const GRACE = 2 * SECOND;
+/** After a restore, sources get this long to deliver their backlog before its time is absorbed. */
+const RECONNECTING = MINUTE;
 
 export interface ScopeView {
   clusters: ClusterReport[];
@@ -46,11 +49,18 @@ export interface ScopeView {
   directory: Directory;
   clocks: Map<Input, SettledClock>;
   histories: Map<string, History>;
+  /** Final: the oldest spans, which have just left `histories`. */
+  retired: Map<string, Past>;
+  states: ReadonlyMap<string, ClusterState>;
+  /** An incident that ended before this has left `incidents` for its age. Any other that left was withdrawn. */
+  forgottenBefore: number;
+  /** An open incident belongs to a cluster that has since been merged into another, and needs a rebuild to end. */
+  stranded: boolean;
 }
 
 interface Saved {
   checkpoint: SavedCheckpoint;
-  inputs: Input[];
+  sources: [string, SavedSource][];
 }
 
 /**
@@ -63,8 +73,7 @@ interface Saved {
 export class LiveScope {
   private readonly checkpoint: Checkpoint;
   private readonly sources = new Map<string, LiveSource>();
-  /** What sources had said before a restore. */
-  private earlier: Input[] = [];
+  private restoredAt = -Infinity;
   private changed = true;
   private dueAt = Infinity;
 
@@ -80,30 +89,54 @@ export class LiveScope {
     return this.checkpoint.lateEvents;
   }
 
-  /** Begins or resumes a source, whose next line is number `afterLine + 1`. Returns the input that describes it. */
-  open(file: string, override: SourceOverride, afterLine = 0): Input {
-    return getOrAdd(this.sources, file, () => new LiveSource(file, override, afterLine)).input;
+  /** What is still late after a rebuild would be late after another. */
+  forgetLateEvents(): void {
+    this.checkpoint.lateEvents = 0;
+  }
+
+  /**
+   * Begins a source, whose next line is number `afterLine + 1`, unless it is open or restored. Returns the input that
+   * describes it. The key is also its file's name, unless another is given.
+   */
+  open(key: string, override: SourceOverride, afterLine = 0, named?: { file: string; modified?: number }): Input {
+    const begin = (): LiveSource => new LiveSource(named?.file ?? key, override, afterLine, named?.modified);
+    return getOrAdd(this.sources, key, begin).input;
+  }
+
+  /** Forgets a source and all that it said about who is who. */
+  close(key: string): void {
+    this.changed = this.sources.delete(key) || this.changed;
+  }
+
+  /** Of these sources, the one whose lines have got least far in time. */
+  slowest(keys: string[], now: number): string {
+    const clocks = settleClocks(this.inputs(), now);
+    const times = keys.map((key) => this.sources.get(key)!.input).map((input) => newestTime(input, clocks.get(input)!));
+    return keys[times.indexOf(Math.min(...times))]!;
   }
 
   /** `text` holds whole lines of an open source. */
-  push(file: string, text: string, now: number, onLine?: (record: LineRecord) => void): void {
-    const source = this.sources.get(file)!;
+  push(key: string, text: string, now: number, listeners: Listeners = {}): void {
+    const source = this.sources.get(key)!;
     const wasLost = source.lost;
-    if (source.push(text, now, onLine) > 0 || wasLost) this.changed = true;
+    if (source.push(text, now, listeners) > 0 || wasLost) this.changed = true;
     else this.dueAt = Math.min(this.dueAt, now + 10 * SECOND);
   }
 
   /** Silence from a lost source is no sign of recovery. */
-  setLost(file: string, lost: boolean): void {
-    const source = this.sources.get(file);
+  setLost(key: string, lost: boolean): void {
+    const source = this.sources.get(key);
     this.changed ||= source !== undefined && source.lost !== lost;
     if (source) source.lost = lost;
   }
 
-  /** The scope as of `now`, or undefined if nothing can have changed since the last view. */
-  view(now: number): ScopeView | undefined {
+  /**
+   * The scope as of `now`, or undefined if nothing can have changed since the last view and it is not forced.
+   * `unfinished` are sources that are known to have more lines.
+   */
+  view(now: number, { force = false, unfinished = [] as string[] } = {}): ScopeView | undefined {
     for (const source of this.sources.values()) if (source.flushIfIdle(now) > 0) this.changed = true;
-    if (!this.changed && now < this.dueAt) return undefined;
+    if (!force && !this.changed && now < this.dueAt) return undefined;
     this.changed = false;
     const inputs = this.inputs();
     const clocks = settleClocks(inputs, now);
@@ -117,11 +150,13 @@ export class LiveScope {
     const all = sequence(directory, clocks).observations.filter(
       ({ mark }) => !mark.dated || mark.at < now + FRESH || !isLive,
     );
+    const awaited = new Set(unfinished.map((key) => this.sources.get(key)));
     const active = [...newest].flatMap(([source, time]) =>
-      now - source.arrivedAt < 3 * SECOND && time > -Infinity ? time : [],
+      (now - source.arrivedAt < 3 * SECOND || awaited.has(source)) && time > -Infinity ? time : [],
     );
-    const cut = this.cutFor(all, isLive ? now - this.limits.reorderWindow : -Infinity, Math.min(...active));
-    const { absorbed, pending } = this.checkpoint.absorb(all, cut, directory, clocks);
+    const ages = isLive && now - this.restoredAt > RECONNECTING;
+    const cut = this.cutFor(all, ages ? now - this.limits.reorderWindow : -Infinity, Math.min(...active));
+    const { absorbed, pending, retired } = this.checkpoint.absorb(all, cut, directory, clocks);
 
     const records: Slice["records"] = [];
     const engine = this.checkpoint.fork(records);
@@ -134,7 +169,8 @@ export class LiveScope {
     const clusters = directory.clusters.map((cluster) =>
       describeCluster(cluster, engine.clusters.get(cluster.name), histories.get(cluster.name)),
     );
-    const incidents = diagnose(engine, directory.clusters, this.settings);
+    const vanished = vanishedClusters(engine, directory);
+    const incidents = diagnose(engine, [...directory.clusters, ...vanished], this.settings);
     return {
       ...maskSecretsIn({ clusters, incidents }),
       absorbed,
@@ -142,25 +178,30 @@ export class LiveScope {
       directory,
       clocks,
       histories,
+      retired,
+      states: engine.clusters,
+      forgottenBefore: this.checkpoint.forgottenBefore,
+      stranded: incidents.some(({ open, cluster }) => open && vanished.some(({ name }) => name === cluster)),
     };
   }
 
-  /** Everything but the parsers: after a restore, reopen each source after the last line that had been pushed. */
+  /** After a restore, each source goes on after the last line that had been pushed. */
   save(): string {
-    const inputs = this.inputs().filter(({ source }) => source.events.length > 0);
-    return JSON.stringify({ checkpoint: this.checkpoint.save(), inputs } satisfies Saved);
+    const sources = [...this.sources].map(([key, source]): [string, SavedSource] => [key, source.save()]);
+    return JSON.stringify({ checkpoint: this.checkpoint.save(), sources } satisfies Saved);
   }
 
   /** Returns false if another version of the engine saved it. */
-  restore(text: string): boolean {
+  restore(text: string, now = -Infinity): boolean {
     const saved = JSON.parse(text) as Saved;
     if (!this.checkpoint.restore(saved.checkpoint)) return false;
-    this.earlier = saved.inputs.map((input) => ({ ...input, open: false }));
+    for (const [key, source] of saved.sources) this.sources.set(key, LiveSource.restore(source));
+    this.restoredAt = now;
     return true;
   }
 
   private inputs(): Input[] {
-    const inputs = [...this.earlier, ...[...this.sources.values()].map(({ input }) => input)];
+    const inputs = [...this.sources.values()].map(({ input }) => input);
     return inputs.sort((a, b) => compareText(a.source.file, b.source.file));
   }
 
@@ -169,7 +210,9 @@ export class LiveScope {
     const dated = all.filter(({ mark }) => mark.dated && mark.at >= this.checkpoint.until);
     const halfOf = (most: number): number => (dated.length > most ? dated.at(-(most >> 1))!.mark.at : -Infinity);
     // In steps of a minute, since each step saves the engine.
-    const aged = (dated[0]?.mark.at ?? Infinity) < oldBefore - MINUTE ? Math.min(oldBefore, reachedByAll) : -Infinity;
+    const isDue = (dated[0]?.mark.at ?? Infinity) < oldBefore - MINUTE;
+    // No further than the events go, so that a backlog that follows them is not late.
+    const aged = isDue ? Math.min(oldBefore, reachedByAll, dated.at(-1)!.mark.at + 1) : -Infinity;
     const until = Math.max(
       this.checkpoint.until,
       aged,
@@ -178,6 +221,13 @@ export class LiveScope {
     );
     return { until, undatedToo: aged > -Infinity || all.filter(({ mark }) => !mark.dated).length > pendingEvents };
   }
+}
+
+/** Clusters of which the engine holds state, and to which no source belongs any more. */
+function vanishedClusters(engine: Engine, { clusters }: Directory): ClusterIdentity[] {
+  return [...engine.clusters.values()]
+    .filter((state) => !clusters.some(({ name }) => name === state.name))
+    .map(({ name, system }) => ({ name, system, scope: "", voices: [], nodes: [] }));
 }
 
 function newestTime({ source }: Input, clock: SettledClock): number {

@@ -1,9 +1,11 @@
+import type { LogEvent } from "../../ingest/events.js";
 import type { Input, SourceOverride } from "../../ingest/input.js";
 import type { LineRecord, ParsedEvent } from "../../ingest/parsed.js";
 import { SourceParser } from "../../ingest/parser.js";
 import { nearestYear, splitOffset } from "../../ingest/time/zones.js";
 import { refsOf } from "../identity/voices.js";
 import { MINUTE, SECOND } from "../state/run.js";
+import { Continuation } from "./continuation.js";
 
 /** Distinct statements about who is who that one source may keep. */
 const MOST_IDENTITY_EVENTS = 2000;
@@ -29,26 +31,57 @@ export function compact(input: Input): void {
   });
 }
 
+export interface SavedSource {
+  input: Input;
+  lost: boolean;
+  arrivedAt: number;
+}
+
+export interface Listeners {
+  onLine?(record: LineRecord): void;
+  /** An event that is not admitted never reaches the engine. */
+  admits?(event: LogEvent): boolean;
+}
+
 /** One source while it is being written. */
 export class LiveSource {
-  readonly input: Input;
   lost = false;
   /** When its last lines came, by the wall clock. */
   arrivedAt = 0;
+  readonly input: Input;
   private readonly parser: SourceParser;
-  private onLine: ((record: LineRecord) => void) | undefined;
+  private continuation: Continuation | undefined;
+  private listeners: Listeners = {};
+  /** Lines wait here until their writers are renumbered. */
+  private readonly held: LineRecord[] = [];
   private unflushed = false;
   private suspectedZone: { offset: number; at: number } | undefined;
 
-  constructor(file: string, override: SourceOverride, afterLine: number) {
-    this.parser = new SourceParser(file, undefined, (record) => this.onLine?.(record));
+  constructor(file: string, override: SourceOverride, afterLine: number, modified?: number) {
+    this.parser = new SourceParser(file, modified, (record) =>
+      this.continuation ? this.held.push(record) : this.listeners.onLine?.(record),
+    );
     this.parser.resumeAfter(afterLine);
     this.input = { source: this.parser.drain(), override };
   }
 
+  static restore({ input: { source, ...rest }, lost, arrivedAt }: SavedSource): LiveSource {
+    const restored = new LiveSource(source.file, rest.override, source.counts.lines, source.modified);
+    const fresh = Object.assign(restored.input, rest).source;
+    Object.assign(fresh.clocks, source.clocks);
+    Object.assign(fresh.clockHints, source.clockHints);
+    restored.input.source = { ...fresh, events: source.events, writers: source.writers };
+    restored.continuation = new Continuation(source.writers);
+    return Object.assign(restored, { lost, arrivedAt });
+  }
+
+  save(): SavedSource {
+    return { input: this.input, lost: this.lost, arrivedAt: this.arrivedAt };
+  }
+
   /** Returns how many events the lines held. */
-  push(text: string, now: number, onLine?: (record: LineRecord) => void): number {
-    this.onLine = onLine;
+  push(text: string, now: number, listeners: Listeners): number {
+    this.listeners = listeners;
     this.parser.pushText(text);
     this.arrivedAt = now;
     this.unflushed = true;
@@ -67,11 +100,18 @@ export class LiveSource {
   }
 
   private collect(): number {
+    const { continuation, listeners } = this;
     const { events } = this.input.source;
+    const before = events.length;
     const drained = this.parser.drain();
-    for (const event of drained.events) events.push(event);
-    this.input.source = { ...drained, events };
-    return drained.events.length;
+    const writers = continuation?.join(drained) ?? drained.writers;
+    for (const record of this.held.splice(0)) {
+      record.writer = continuation!.placeOf(record.writer);
+      listeners.onLine?.(record);
+    }
+    for (const parsed of drained.events) if (listeners.admits?.(parsed.event) !== false) events.push(parsed);
+    this.input.source = { ...drained, events, writers };
+    return events.length - before;
   }
 
   /** Lines that keep arriving a whole number of quarter hours from their stamps are in that zone. */

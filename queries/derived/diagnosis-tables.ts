@@ -1,4 +1,4 @@
-import { FLAG, lineOf, NUMBER, perLine, TEXT, TEXTS, TIME, type Table } from "./table.js";
+import { FLAG, lineOf, NUMBER, perLine, TEXT, TEXTS, type Table } from "./table.js";
 
 export const DIAGNOSIS_TABLES: Record<string, Table> = {
   events: {
@@ -17,40 +17,6 @@ export const DIAGNOSIS_TABLES: Record<string, Table> = {
         const { peer, term } = fields as { peer?: { name: string }; term?: number };
         return { ...lineOf(mark), node, system, type, peer: peer?.name, term, fields, repeats };
       }),
-  },
-  incidents: {
-    columns: {
-      id: TEXT,
-      kind: TEXT,
-      severity: TEXT,
-      cluster: TEXT,
-      subjects: TEXTS,
-      nodes: TEXTS,
-      started_at: TIME,
-      ended_at: TIME,
-      open: FLAG,
-      last_seen: TIME,
-      summary: TEXT,
-      facts: "JSON",
-      caused_by: TEXTS,
-      chain: TEXT,
-      remedy: TEXT,
-    },
-    rows: ({ incidents }) =>
-      incidents.map(({ start, end, lastSeen, causedBy, evidence, ...rest }) => ({
-        ...rest,
-        started_at: start,
-        ended_at: end,
-        last_seen: lastSeen,
-        caused_by: causedBy,
-      })),
-  },
-  evidence: {
-    columns: { incident: TEXT, ...perLine({ kind: TEXT }), text: TEXT },
-    rows: ({ incidents }) =>
-      incidents.flatMap(({ id, kind, evidence }) =>
-        evidence.map((each) => ({ incident: id, kind, ts: each.time, ...each })),
-      ),
   },
   clusters: {
     columns: { name: TEXT, system: TEXT, scope: TEXT, term: NUMBER, leader: TEXT, voters: TEXTS },

@@ -3,7 +3,7 @@ import { timeOf } from "../../pipelines/diagnosis/times.js";
 import type { History, RecordOf, Span } from "../../pipelines/state/history.js";
 import { FLAG, lineOf, NUMBER, perLine, TEXT, TEXTS, TIME, type ClusterFacts, type Table } from "./table.js";
 
-const SPAN = { started_at: TIME, ended_at: TIME, seconds: "DOUBLE", file: TEXT, line: "INTEGER" };
+const SPAN = { started_at: TIME, ended_at: TIME, seconds: "DOUBLE", file: TEXT, line: NUMBER };
 
 function spanOf({ from, until }: Span): object {
   const seconds = from.dated && until?.dated ? (until.at - from.at) / 1000 : null;

@@ -1,5 +1,6 @@
 // A line is stored as it was written. Whose it is, and what its time is in UTC, can change with every later load.
 import type { Input } from "../../ingest/input.js";
+import type { SettledClock } from "../../ingest/time/settle.js";
 import type { Clock } from "../../ingest/time/stamps.js";
 import { ZONE_STEP } from "../../ingest/time/zones.js";
 import { groupBy, unique } from "../../pipelines/collections.js";
@@ -36,7 +37,7 @@ function only<Value>(values: (Value | null)[]): Value | undefined {
   return found.length === 1 ? found[0] : undefined;
 }
 
-export function writerRows({ directory, inputs }: Replay): { scope: string }[] {
+export function writerRows({ directory, inputs }: Pick<Replay, "directory" | "inputs">): object[] {
   const placed = directory.clusters.flatMap(({ name, system, voices }) =>
     voices.map((voice) => ({ voice, cluster: name, system, node: directory.nodeOf(voice) })),
   );
@@ -62,7 +63,15 @@ export function writerRows({ directory, inputs }: Replay): { scope: string }[] {
 }
 
 /** What to add to a time without a zone or year. It is the same throughout a quarter of an hour. */
-export async function shiftRows(database: Database, { inputs, clocks }: Replay): Promise<{ scope: string }[]> {
+export function shiftRow(input: Input, { toUtc }: SettledClock, clock: Clock, step: number): object {
+  const time = step * ZONE_STEP;
+  return { scope: scopeOf(input), source: idOf(input), clock, step, shift: toUtc({ time, clock })! - time };
+}
+
+export async function shiftRows(
+  database: Database,
+  { inputs, clocks }: Pick<Replay, "inputs" | "clocks">,
+): Promise<object[]> {
   const byId = new Map(inputs.map((input) => [idOf(input), input]));
   const steps = await database.all<{ source: number; clock: Clock; step: bigint }>(
     `SELECT DISTINCT source, clock, ${STEP} AS step FROM internal.lines
@@ -71,13 +80,6 @@ export async function shiftRows(database: Database, { inputs, clocks }: Replay):
   );
   return steps.map(({ source, clock, step }) => {
     const input = byId.get(source)!;
-    const time = Number(step) * ZONE_STEP;
-    return {
-      scope: scopeOf(input),
-      source,
-      clock,
-      step: Number(step),
-      shift: clocks.get(input)!.toUtc({ time, clock })! - time,
-    };
+    return shiftRow(input, clocks.get(input)!, clock, Number(step));
   });
 }

@@ -1,4 +1,4 @@
-import type { ClusterReport, Incident } from "../../pipelines/diagnosis/report.js";
+import type { ClusterReport } from "../../pipelines/diagnosis/report.js";
 import { timeOf } from "../../pipelines/diagnosis/times.js";
 import type { ClusterIdentity } from "../../pipelines/identity/directory.js";
 import type { Mark, Observation } from "../../pipelines/observation.js";
@@ -13,7 +13,6 @@ export interface ClusterFacts {
   state: ClusterState | undefined;
   history: History;
   observations: Observation[];
-  incidents: Incident[];
 }
 
 /** A public view and where its rows come from. The `cluster` column, if it has one, is filled in for it. */
@@ -30,7 +29,7 @@ export const FLAG = "BOOLEAN";
 
 /** The columns of a table whose rows each come from one line. */
 export function perLine(columns: Columns): Columns {
-  return { ts: TIME, cluster: TEXT, ...columns, file: TEXT, line: "INTEGER" };
+  return { ts: TIME, cluster: TEXT, ...columns, file: TEXT, line: NUMBER };
 }
 
 export function lineOf(mark: Mark): { ts: string | null; file: string; line: number | null } {

@@ -1,79 +1,101 @@
 import { groupBy } from "../../pipelines/collections.js";
 import { describeCluster } from "../../pipelines/diagnosis/clusters.js";
 import type { Report } from "../../pipelines/diagnosis/report.js";
+import type { ClusterIdentity } from "../../pipelines/identity/directory.js";
+import type { Observation } from "../../pipelines/observation.js";
 import type { Replay } from "../../pipelines/replay.js";
+import { isSameProblem, outlivesItsLines } from "../../pipelines/runners/live/kept.js";
 import { History } from "../../pipelines/state/history.js";
+import type { ClusterState } from "../../pipelines/state/model.js";
 import type { Columns, Database } from "../store/database.js";
+import { readIncidents } from "../store/incidents.js";
 import { readMeta, writeMeta } from "../store/migrations.js";
+import type { StoredSource } from "../store/sources.js";
 import { engineStamp } from "../store/stamps.js";
 import { DIAGNOSIS_TABLES } from "./diagnosis-tables.js";
 import { HISTORY_TABLES } from "./history-tables.js";
+import { INCIDENT_TABLES, insertIncidents } from "./incident-tables.js";
 import { LOG_LOOKUPS, LOGS_VIEW, shiftRows, writerRows } from "./logs.js";
-import { TEXT, type ClusterFacts } from "./table.js";
+import { TEXT, type ClusterFacts, type Table } from "./table.js";
 
-const TABLES = { ...DIAGNOSIS_TABLES, ...HISTORY_TABLES };
+/** Each has final rows in `derived`, and in `recent` those that a server may yet revise. */
+export const TABLES = { ...DIAGNOSIS_TABLES, ...HISTORY_TABLES };
 
-const scoped = (columns: Columns): Columns => ({ scope: TEXT, ...columns });
+export const scoped = (columns: Columns): Columns => ({ scope: TEXT, ...columns });
 
 /** If not, every scope has to be derived again. */
 export async function isDerivedByThisVersion(database: Database): Promise<boolean> {
   return (await readMeta(database, "engine")) === engineStamp();
 }
 
-async function createTables(database: Database): Promise<void> {
+/** Empties all that is derived, and with it a server's checkpoints. */
+export async function createTables(database: Database): Promise<void> {
   const table = (name: string, columns: Columns): string => {
-    const list = Object.entries(scoped(columns)).map(([column, type]) => `"${column}" ${type}`);
-    return `CREATE OR REPLACE TABLE derived.${name} (${list.join(", ")})`;
+    const list = Object.entries(columns).map(([column, type]) => `"${column}" ${type}`);
+    return `CREATE OR REPLACE TABLE ${name} (${list.join(", ")})`;
+  };
+  const view = (name: string, columns: Columns, schemas: string[]): string => {
+    const parts = schemas.map((schema) => `SELECT "${Object.keys(columns).join('", "')}" FROM ${schema}.${name}`);
+    return `CREATE OR REPLACE VIEW main.${name} AS ${parts.join(" UNION ALL ")}`;
   };
   const statements = [
     "CREATE SCHEMA IF NOT EXISTS derived",
-    ...Object.entries(LOG_LOOKUPS).map(([name, columns]) => table(name, columns)),
+    "CREATE SCHEMA IF NOT EXISTS recent",
+    "DELETE FROM internal.checkpoints",
+    ...Object.entries(LOG_LOOKUPS).map(([name, columns]) => table(`derived.${name}`, scoped(columns))),
     LOGS_VIEW,
+    ...Object.entries(INCIDENT_TABLES).flatMap(([name, { columns }]) => [
+      table(`derived.${name}`, columns),
+      view(name, columns, ["derived"]),
+    ]),
     ...Object.entries(TABLES).flatMap(([name, { columns }]) => [
-      table(name, columns),
-      `CREATE OR REPLACE VIEW main.${name} AS SELECT "${Object.keys(columns).join('", "')}" FROM derived.${name}`,
+      table(`derived.${name}`, scoped(columns)),
+      table(`recent.${name}`, scoped(columns)),
+      view(name, columns, ["derived", "recent"]),
     ]),
   ];
   await database.run(statements.join(";\n"));
   await writeMeta(database, "engine", engineStamp());
 }
 
-function factsOf({ directory, engine, histories, observations }: Replay, report: Report): ClusterFacts[] {
+export function factsOf(
+  clusters: ClusterIdentity[],
+  states: ReadonlyMap<string, ClusterState>,
+  histories: Map<string, History>,
+  observations: Observation[],
+): ClusterFacts[] {
   const observed = groupBy(observations, ({ cluster }) => cluster);
-  const incidents = groupBy(report.incidents, ({ cluster }) => cluster);
-  return directory.clusters.map((identity) => {
-    const state = engine.clusters.get(identity.name);
+  return clusters.map((identity) => {
+    const state = states.get(identity.name);
     const history = histories.get(identity.name) ?? new History();
-    return {
-      identity,
-      state,
-      history,
-      summary: describeCluster(identity, state, history),
-      observations: observed.get(identity.name) ?? [],
-      incidents: incidents.get(identity.name) ?? [],
-    };
+    const summary = describeCluster(identity, state, history);
+    return { identity, state, history, summary, observations: observed.get(identity.name) ?? [] };
   });
 }
 
-/**
- * Replaces the derived rows of one scope, or of all. `run` is a replay of `StoredInput`s, all of that scope's and no
- * others. Call it in the transaction that added the lines, once they are flushed.
- */
-export async function writeDerived(database: Database, run: Replay, report: Report, scope?: string): Promise<void> {
-  const isWhole = scope === undefined || !(await isDerivedByThisVersion(database));
-  if (isWhole) await createTables(database);
-  async function replace(name: string, columns: Columns, rows: object[]): Promise<void> {
-    if (!isWhole) await database.run(`DELETE FROM derived.${name} WHERE scope = $1`, [scope]);
-    await database.insert(`derived.${name}`, scoped(columns), rows);
+export function rowsOf({ rows }: Table, facts: ClusterFacts): object[] {
+  const home = { scope: facts.identity.scope, cluster: facts.summary.name };
+  return rows(facts).map((row) => Object.assign(row, home));
+}
+
+/** Replaces all derived rows. `run` is a replay of `StoredInput`s. Call it in the transaction that added the lines. */
+export async function writeDerived(
+  database: Database,
+  run: Replay,
+  { incidents }: Report,
+  sources: StoredSource[],
+): Promise<void> {
+  await createTables(database);
+  await writeMeta(database, "derived-by", "load");
+  await database.insert("derived.writers", scoped(LOG_LOOKUPS.writers), writerRows(run));
+  await database.insert("derived.shifts", scoped(LOG_LOOKUPS.shifts), await shiftRows(database, run));
+  const clusters = factsOf(run.directory.clusters, run.engine.clusters, run.histories, run.observations);
+  for (const [name, table] of Object.entries(TABLES)) {
+    const rows = clusters.flatMap((facts) => rowsOf(table, facts));
+    await database.insert(`derived.${name}`, scoped(table.columns), rows);
   }
-  await replace("writers", LOG_LOOKUPS.writers, writerRows(run));
-  await replace("shifts", LOG_LOOKUPS.shifts, await shiftRows(database, run));
-  const clusters = factsOf(run, report);
-  for (const [name, { columns, rows }] of Object.entries(TABLES)) {
-    const all = clusters.flatMap((facts) => {
-      const home = { scope: facts.identity.scope, cluster: facts.identity.name };
-      return rows(facts).map((row) => Object.assign(row, home));
-    });
-    await replace(name, columns, all);
-  }
+  const kept = (await readIncidents(database))
+    .filter((record) => outlivesItsLines(record, sources))
+    .flatMap(({ incident }) => (incidents.some((found) => isSameProblem(incident, found)) ? [] : incident));
+  await insertIncidents(database, [...incidents, ...kept]);
 }

@@ -20,6 +20,8 @@ export interface LiveOptions extends ReloadOptions {
   /** Starts the links in pages, where `alerts` has no `publicUrl`. */
   publicUrl?: string;
   logger?: Pick<Logger, "info" | "warn" | "error">;
+  /** The time in milliseconds, for tests. */
+  clock?(): number;
 }
 
 export interface OpenService extends LiveService {

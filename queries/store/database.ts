@@ -38,23 +38,34 @@ export class Database {
   private queue: Promise<unknown> = Promise.resolve();
   private readonly prepared = new Map<string, DuckDBPreparedStatement>();
 
+  private instance!: DuckDBInstance;
+  private connection!: DuckDBConnection;
+
   private constructor(
-    private readonly instance: DuckDBInstance,
-    private readonly connection: DuckDBConnection,
+    private readonly file: string | undefined,
+    private readonly settings: Record<string, string>,
+    private readonly writableFolder: string | undefined,
   ) {}
 
-  /** Without a file it lives in memory, and never spills to disk. */
-  static async open(file: string | undefined, settings: Record<string, string> = {}): Promise<Database> {
-    const instance = await DuckDBInstance.create(file, {
-      ...SETTINGS,
-      ...(file === undefined && { temp_directory: "" }),
-      ...settings,
-    });
-    const database = new Database(instance, await instance.connect());
-    await database.run(`
-      SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
-      SET enable_external_access = false; SET lock_configuration = true`);
+  /** Without a file it lives in memory, and never spills to disk. SQL can touch no file outside `writableFolder`. */
+  static async open(
+    file: string | undefined,
+    settings: Record<string, string> = {},
+    writableFolder?: string,
+  ): Promise<Database> {
+    const database = new Database(file, settings, writableFolder);
+    await database.start();
     return database;
+  }
+
+  /** After some failures, such as a full disk during a checkpoint, DuckDB does nothing until it is opened again. */
+  async reopenIfInvalid(): Promise<void> {
+    try {
+      await this.run("SELECT 1 FROM internal.meta");
+    } catch {
+      this.close();
+      await this.start();
+    }
   }
 
   async run(sql: string, values?: DuckDBValue[]): Promise<void> {
@@ -81,6 +92,14 @@ export class Database {
       await this.run(sql, [toJson(rows.slice(from, from + ROWS_PER_INSERT))]);
   }
 
+  /** Deletes the rows whose `column` holds one of the values. */
+  async deleteWhere(table: string, column: string, values: string[] | number[]): Promise<void> {
+    if (values.length === 0) return;
+    const type = typeof values[0] === "string" ? "VARCHAR" : "BIGINT";
+    const list = `unnest(from_json($1, '["${type}"]'))`;
+    await this.run(`DELETE FROM ${table} WHERE ${column} IN (SELECT ${list})`, [toJson(values)]);
+  }
+
   /** One at a time: whatever runs on this database meanwhile is part of it. */
   async transaction<Result>(work: () => Promise<Result>): Promise<Result> {
     await this.run("BEGIN");
@@ -101,8 +120,25 @@ export class Database {
   }
 
   close(): void {
+    // A statement that is still prepared would keep the file open and locked.
+    for (const statement of this.prepared.values()) statement.destroySync();
+    this.prepared.clear();
     this.connection.closeSync();
     this.instance.closeSync();
+  }
+
+  private async start(): Promise<void> {
+    const { file, settings, writableFolder } = this;
+    this.instance = await DuckDBInstance.create(file, {
+      ...SETTINGS,
+      ...(file === undefined && { temp_directory: "" }),
+      ...settings,
+    });
+    this.connection = await this.instance.connect();
+    if (writableFolder) await this.run(`SET allowed_directories = ['${writableFolder.replaceAll("'", "''")}']`);
+    await this.run(`
+      SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
+      SET enable_external_access = false; SET lock_configuration = true`);
   }
 
   /** Statements run in the order in which they were asked for, whether or not the caller waits. */

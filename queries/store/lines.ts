@@ -28,7 +28,7 @@ const INSERT = `
     SELECT *, unnest(from_json($8, '${HEADERS}')[header])
     FROM (
       SELECT unnest(string_split($1, chr(10))) AS raw,
-        ${integers("$2")} AS line,
+        ${integers("$2", "BIGINT")} AS line,
         ${integers("$3", "BIGINT")} + $4::BIGINT AS written,
         ${integers("$5")} AS message_at,
         ${integers("$6")} AS message_tail,

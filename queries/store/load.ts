@@ -67,7 +67,7 @@ export function loadPaths(database: Database, paths: string[], options: LoadOpti
     const passing = paths.length > 0 ? await addFiles(database, sources, parses, paths, options) : [];
     const inputs = inputsOf(sources.all, parses);
     const run = replay(inputs, { settings: options.settings });
-    await writeDerived(database, run, buildReport(run));
+    await writeDerived(database, run, buildReport(run), sources.all);
     return { inputs, problems: [...passing, ...(await readProblems(database))] };
   });
 }

@@ -11,13 +11,21 @@ export const MIGRATIONS: Migration[] = [
       CREATE TABLE internal.meta (key VARCHAR PRIMARY KEY, value VARCHAR NOT NULL);
       CREATE TABLE internal.sources (
         id INTEGER NOT NULL, file VARCHAR NOT NULL, origin VARCHAR NOT NULL, modified DOUBLE, override JSON NOT NULL,
-        lines INTEGER NOT NULL, head VARCHAR NOT NULL, position VARCHAR);
+        lines BIGINT NOT NULL, head VARCHAR NOT NULL, position VARCHAR, expired BIGINT NOT NULL, arrived_at DOUBLE,
+        declared JSON);
       CREATE TABLE internal.lines (
-        source INTEGER NOT NULL, line INTEGER NOT NULL, raw VARCHAR USING COMPRESSION zstd,
+        source INTEGER NOT NULL, line BIGINT NOT NULL, raw VARCHAR USING COMPRESSION zstd,
         writer INTEGER, written BIGINT, clock VARCHAR, level VARCHAR, understood VARCHAR, logger VARCHAR,
         message_at INTEGER, message_tail INTEGER, message VARCHAR USING COMPRESSION zstd);
       CREATE TABLE internal.parses (source INTEGER NOT NULL, parser VARCHAR NOT NULL, parsed BLOB);
-      CREATE TABLE internal.problems (origin VARCHAR NOT NULL, file VARCHAR NOT NULL, cause VARCHAR NOT NULL)`),
+      CREATE TABLE internal.problems (origin VARCHAR NOT NULL, file VARCHAR NOT NULL, cause VARCHAR NOT NULL);
+      CREATE TABLE internal.arrivals (stored_at DOUBLE NOT NULL, source INTEGER NOT NULL, line BIGINT NOT NULL);
+      CREATE TABLE internal.requests (stored_at DOUBLE NOT NULL, request VARCHAR NOT NULL);
+      CREATE TABLE internal.checkpoints (scope VARCHAR NOT NULL, engine VARCHAR NOT NULL, state BLOB NOT NULL);
+      CREATE TABLE internal.incidents (
+        id VARCHAR NOT NULL, owner VARCHAR NOT NULL, status VARCHAR NOT NULL, changed_at DOUBLE NOT NULL,
+        incident VARCHAR NOT NULL);
+      CREATE TABLE internal.alerts (key VARCHAR NOT NULL, content VARCHAR NOT NULL)`),
 ];
 
 export async function readMeta(database: Database, key: string): Promise<string | undefined> {

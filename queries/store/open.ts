@@ -4,7 +4,7 @@ import { causeOf, InputError } from "../../ingest/errors.js";
 import { Database } from "./database.js";
 import { formatOf, migrate, MIGRATIONS, type Migration } from "./migrations.js";
 
-const STORE_FILE = "quorumscope.duckdb";
+export const STORE_FILE = "quorumscope.duckdb";
 
 export interface OpenOptions {
   /** Many processes can read a store at once. It must exist, and is opened for writing only if it has to be migrated. */
@@ -12,6 +12,8 @@ export interface OpenOptions {
   migrations?: Migration[];
   /** DuckDB's own, such as `memory_limit`. They hold for every connection. */
   settings?: Record<string, string>;
+  /** The one folder in which SQL may touch files. */
+  writableFolder?: string;
 }
 
 export class StoreInUse extends InputError {}
@@ -46,7 +48,7 @@ export function requireStore(folder: string): void {
     throw new InputError(`${folder}: there is no store in it; give the logs to load as well`);
 }
 
-function createFolder(folder: string): void {
+export function createFolder(folder: string): void {
   try {
     if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) throw new Error("it is not a folder");
     // Logs can hold secrets.
@@ -62,10 +64,14 @@ export async function openStore(folder: string | undefined, options: OpenOptions
   if (folder !== undefined) (readOnly ? requireStore : createFolder)(folder);
   let database: Database | undefined;
   try {
-    database = await Database.open(folder === undefined ? undefined : resolve(folder, STORE_FILE), {
-      ...(readOnly && { access_mode: "READ_ONLY" }),
-      ...settings,
-    });
+    database = await Database.open(
+      folder === undefined ? undefined : resolve(folder, STORE_FILE),
+      {
+        ...(readOnly && { access_mode: "READ_ONLY" }),
+        ...settings,
+      },
+      options.writableFolder,
+    );
     const format = await formatOf(database);
     if (Number.isNaN(format)) throw new InputError(`${folder}: ${STORE_FILE} is not a quorumscope store`);
     if (format > migrations.length) {

@@ -29,9 +29,11 @@ export class Overlap {
   ) {
     this.matching = sources.filter(
       (source) =>
+        source.expired === 0 &&
         (source.head === ""
           ? source.origin === arrival.origin
-          : isCutFrom(source.head, head) || isCutFrom(head, source.head)) && !areDeclaredApart(source, arrival),
+          : isCutFrom(source.head, head) || isCutFrom(head, source.head)) &&
+        !areDeclaredApart(source, arrival),
     );
   }
 

@@ -34,15 +34,16 @@ function unpack(packed: Uint8Array | null): ParsedSource | undefined {
   }
 }
 
-/** A parser that has read all the source's stored lines. `onLine` hears of those, and of any that follow. */
-export async function parseStored(
+/** A parser that has read all the source's stored lines. */
+async function parseStored(
   database: Database,
   source: StoredSource,
   onLine?: (record: LineRecord) => void,
   afterRange?: (first: number, last: number) => Promise<void>,
 ): Promise<SourceParser> {
   const parser = new SourceParser(source.file, source.modified, onLine);
-  for (let first = 1; first <= source.lines; first += LINES_PER_READ) {
+  parser.resumeAfter(source.expired);
+  for (let first = source.expired + 1; first <= source.lines; first += LINES_PER_READ) {
     const last = first + LINES_PER_READ - 1;
     for (const raw of await readLines(database, source.id, first, last)) parser.pushLine(raw);
     await afterRange?.(first, last);

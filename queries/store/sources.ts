@@ -1,21 +1,8 @@
 import type { SourceOverride } from "../../ingest/input.js";
-import { toJson, type Database } from "./database.js";
+import type { StoredSource } from "../../pipelines/runners/live/store.js";
+import type { Database } from "./database.js";
 
-/** A run of lines numbered from 1: one file's content, one standard input, or one live stream. */
-export interface StoredSource {
-  id: number;
-  /** The name that views and evidence show. Two sources may share it. */
-  file: string;
-  /** Where it came from: a real path, `-` for a pipe, or the name of a live stream. */
-  origin: string;
-  modified?: number;
-  override: SourceOverride;
-  lines: number;
-  /** Its first characters, by which a file is found again under any name. */
-  head: string;
-  /** Where a live input resumes. */
-  position?: string;
-}
+export type { StoredSource };
 
 const COLUMNS = {
   id: "INTEGER",
@@ -23,10 +10,22 @@ const COLUMNS = {
   origin: "VARCHAR",
   modified: "DOUBLE",
   override: "JSON",
-  lines: "INTEGER",
+  lines: "BIGINT",
   head: "VARCHAR",
   position: "VARCHAR",
+  expired: "BIGINT",
+  arrivedAt: "DOUBLE",
+  declared: "JSON",
 };
+
+export async function writeSources(database: Database, sources: StoredSource[]): Promise<void> {
+  await database.deleteWhere(
+    "internal.sources",
+    "id",
+    sources.map(({ id }) => id),
+  );
+  await database.insert("internal.sources", COLUMNS, sources);
+}
 
 /** The store's sources, in the order in which they were added. After a rollback, read them again. */
 export class Sources {
@@ -38,10 +37,16 @@ export class Sources {
   ) {}
 
   static async read(database: Database): Promise<Sources> {
-    type Row = Omit<StoredSource, "override"> & { override: string };
-    const rows = await database.all<Row>("SELECT * FROM internal.sources ORDER BY id");
+    type Row = Omit<StoredSource, "override" | "declared"> & { override: string; declared: string | null };
+    const rows = await database.all<Row>(
+      `SELECT * EXCLUDE (arrived_at), arrived_at AS "arrivedAt" FROM internal.sources ORDER BY id`,
+    );
     const all = rows.map((row) => ({
       ...row,
+      lines: Number(row.lines),
+      expired: Number(row.expired),
+      arrivedAt: row.arrivedAt ?? undefined,
+      declared: row.declared === null ? undefined : (JSON.parse(row.declared) as StoredSource["declared"]),
       modified: row.modified ?? undefined,
       position: row.position ?? undefined,
       override: JSON.parse(row.override) as SourceOverride,
@@ -50,7 +55,7 @@ export class Sources {
   }
 
   add(source: Pick<StoredSource, "file" | "origin" | "modified" | "override">): StoredSource {
-    const added = { id: (this.all.at(-1)?.id ?? 0) + 1, lines: 0, head: "", ...source };
+    const added = { id: (this.all.at(-1)?.id ?? 0) + 1, lines: 0, expired: 0, head: "", ...source };
     this.all.push(added);
     this.unsaved.add(added);
     return added;
@@ -63,12 +68,7 @@ export class Sources {
 
   /** Writes what was added or updated. It belongs in the same transaction as the lines. */
   async save(): Promise<void> {
-    const sources = [...this.unsaved];
-    if (sources.length === 0) return;
-    await this.database.run("DELETE FROM internal.sources WHERE id IN (SELECT unnest($1::JSON::INTEGER[]))", [
-      toJson(sources.map(({ id }) => id)),
-    ]);
-    await this.database.insert("internal.sources", COLUMNS, sources);
+    await writeSources(this.database, [...this.unsaved]);
     this.unsaved.clear();
   }
 }

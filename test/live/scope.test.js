@@ -91,7 +91,7 @@ describe("a live source", () => {
   test("counts a line that comes after its time was absorbed", () => {
     const scope = withSlowDisk();
     scope.view(at(1000));
-    scope.push("etcd-1.log", slowSync(at(20)), at(1001));
+    scope.push("etcd-1.log", slowSync(at(9)), at(1001));
     expect(scope.view(at(1002)).absorbed.observations.map(({ mark }) => mark.line)).toEqual([4]);
     expect(scope.lateEvents).toBe(1);
   });

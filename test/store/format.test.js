@@ -1,15 +1,8 @@
-import { readFileSync, truncateSync } from "node:fs";
+import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { buildReport } from "../../pipelines/diagnosis/build-report.ts";
-import { replay } from "../../pipelines/replay.ts";
-import { writeDerived } from "../../queries/derived/write.ts";
-import { writingLines } from "../../queries/store/lines.ts";
 import { formatOf, MIGRATIONS } from "../../queries/store/migrations.ts";
 import { openStore } from "../../queries/store/open.ts";
-import { inputsOf, readParses } from "../../queries/store/parses.ts";
-import { Sources } from "../../queries/store/sources.ts";
-import { SourceStream } from "../../queries/store/stream.ts";
 import { EXAMPLE, workspace } from "./helpers.js";
 
 async function inStore(store, work, options) {
@@ -58,34 +51,4 @@ test("stored sources are parsed again only when the parser has changed", async (
       UPDATE internal.meta SET value = 'old' WHERE key = 'engine'`),
   );
   expect(await counts()).toEqual([before]);
-});
-
-test("a stream resumes after a restart, and deriving its scope leaves the others alone", async () => {
-  const { store, rows } = workspace();
-  const lines = readFileSync(join(EXAMPLE, "dc1-srv-01.log"), "utf8").split(/(?<=\n)/);
-  const perScope =
-    "SELECT scope, count(*) AS events FROM events JOIN clusters ON name = cluster GROUP BY ALL ORDER BY ALL";
-  const [{ events }] = await rows(perScope, [join(EXAMPLE, "dc1-srv-01.log")], {
-    overrideFor: () => ({ scope: "batch" }),
-  });
-  async function appendNext(database) {
-    const sources = await Sources.read(database);
-    const source = sources.all[1] ?? sources.add({ file: "journald", origin: "journald", override: { scope: "live" } });
-    const stream = await SourceStream.open(database, sources, source);
-    const from = Number(source.position ?? 0);
-    await writingLines(database, (writer) =>
-      stream.append(writer, lines.slice(from, from + 100).join(""), `${from + 100}`),
-    );
-    await sources.save();
-    const run = replay(inputsOf([source], await readParses(database, [source])));
-    await writeDerived(database, run, buildReport(run), "live");
-  }
-  for (let n = 0; n < 2; n++) await inStore(store, (database) => database.transaction(() => appendNext(database)));
-  expect(await rows(perScope)).toEqual([
-    { scope: "batch", events },
-    { scope: "live", events },
-  ]);
-  expect(
-    (await rows("SELECT raw FROM logs WHERE file = 'journald' ORDER BY line")).map(({ raw }) => `${raw}\n`),
-  ).toEqual(lines);
 });

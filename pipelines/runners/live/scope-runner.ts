@@ -1,0 +1,217 @@
+import type { Input } from "../../../ingest/input.js";
+import type { LineRecord } from "../../../ingest/parsed.js";
+import { unique } from "../../collections.js";
+import type { ClusterReport, Incident } from "../../diagnosis/report.js";
+import { LiveScope, type ScopeView } from "../../live/scope.js";
+import { MINUTE, SECOND } from "../../state/run.js";
+import { Census } from "./census.js";
+import { outlivesItsLines, scopeOwner } from "./kept.js";
+import type { Ledger } from "./ledger.js";
+import type { ClusterNames } from "./names.js";
+import type { Context } from "./options.js";
+import type { StoredSource } from "./store.js";
+
+const LINES_PER_READ = 20_000;
+const LINES_PER_REPLAYED_VIEW = 100_000;
+/** These bound what is read again after a crash, and how old the SQL views of a killed server are. */
+const LINES_PER_CHECKPOINT = 200_000;
+const SAVE_EVERY = 15 * SECOND;
+const QUIET_BEFORE_REBUILD = 5 * SECOND;
+const BETWEEN_REBUILDS = 5 * MINUTE;
+
+export interface ScopedCluster {
+  report: ClusterReport;
+  scope: string;
+  sources: number[];
+}
+
+const keyOf = ({ id }: StoredSource): string => String(id);
+const idOf = (input: Input): number => (input as Input & { id: number }).id;
+
+/** One scope's engine, kept in step with the store. */
+export class ScopeRunner {
+  readonly sources = new Set<StoredSource>();
+  readonly census: Census;
+  clusters: ScopedCluster[] = [];
+  /** When the oldest lines that no view has had a chance to see were stored. */
+  waitingSince: number | undefined;
+  private engine: LiveScope;
+  private unsavedView: ScopeView | undefined;
+  private hasUnviewedLines = false;
+  private unsavedLines = 0;
+  private savedAt = -Infinity;
+  private stranded = false;
+  private lateAt = -Infinity;
+  private rebuiltAt = -Infinity;
+
+  constructor(
+    readonly name: string,
+    private readonly context: Context,
+    private readonly ledger: Ledger,
+    private readonly names: ClusterNames,
+  ) {
+    this.engine = new LiveScope(context.configuration.settings);
+    this.census = new Census(context.limits);
+  }
+
+  add(source: StoredSource): void {
+    this.sources.add(source);
+    this.open(source);
+  }
+
+  remove(source: StoredSource): void {
+    this.sources.delete(source);
+    this.engine.close(keyOf(source));
+  }
+
+  push(source: StoredSource, text: string, now: number): void {
+    const { store } = this.context;
+    const before = source.lines;
+    this.feed(source, text, now, (record) => {
+      store.addLine(source.id, record);
+      source.lines = record.line;
+    });
+    source.arrivedAt = now;
+    this.unsavedLines += source.lines - before;
+    this.waitingSince ??= now;
+    this.hasUnviewedLines = true;
+  }
+
+  setLost(source: StoredSource, lost: boolean): void {
+    this.engine.setLost(keyOf(source), lost);
+  }
+
+  /** Brings the ledger up to date. A view that has absorbed something must be saved before the next. */
+  look(now: number, { thorough = false, unfinished = [] as string[] } = {}): void {
+    const late = this.engine.lateEvents;
+    const view = this.engine.view(now, { force: thorough && this.hasUnviewedLines, unfinished });
+    this.waitingSince = undefined;
+    if (!view) return;
+    const { name: scope, names } = this;
+    this.unsavedView = view;
+    this.hasUnviewedLines = false;
+    this.stranded = view.stranded;
+    this.context.counters.lateEvents += this.engine.lateEvents - late;
+    if (this.engine.lateEvents > late) this.lateAt = now;
+    const isPast = ({ end }: Incident): boolean => (end === null ? 0 : Date.parse(end)) < view.forgottenBefore;
+    const incidents = view.incidents.map((incident) => names.publish(scope, incident));
+    this.ledger.replace(scopeOwner(scope), incidents, now, isPast);
+    this.clusters = view.clusters.map((report, n) => ({
+      report: { ...report, name: names.of(scope, report.name) },
+      scope,
+      sources: unique(view.directory.clusters[n]!.voices.map(({ input }) => idOf(input))),
+    }));
+    this.census.recount(
+      view.clusters,
+      [...this.sources].flatMap(({ override }) => override.node ?? []),
+    );
+  }
+
+  needsSaving(now: number, thorough: boolean): boolean {
+    if (this.hasAbsorbed || this.unsavedLines >= LINES_PER_CHECKPOINT) return true;
+    return this.unsavedView !== undefined && (thorough || now - this.savedAt >= SAVE_EVERY);
+  }
+
+  /** A checkpoint is always saved with the history that it has absorbed. */
+  async save(now: number, withCheckpoint = false): Promise<void> {
+    const { name, unsavedView: view } = this;
+    const { store } = this.context;
+    if (withCheckpoint || this.hasAbsorbed || this.unsavedLines >= LINES_PER_CHECKPOINT) {
+      await store.saveCheckpoint(name, this.engine.save());
+      this.unsavedLines = 0;
+    }
+    if (view) await store.saveView(name, view, (cluster) => this.names.of(name, cluster));
+    this.unsavedView = undefined;
+    this.savedAt = now;
+  }
+
+  /** Goes on from the checkpoint, or from the first stored line if there is none. */
+  async restore(sources: StoredSource[], now: number): Promise<void> {
+    for (const source of sources) this.sources.add(source);
+    const saved = await this.context.store.readCheckpoint(this.name);
+    if (saved !== undefined && this.engine.restore(saved, now)) await this.replay(now);
+    else await this.rebuild(now, "it has no checkpoint of this version");
+  }
+
+  wantsRebuild(now: number): boolean {
+    if (this.engine.lateEvents === 0 && !this.stranded) return false;
+    if (now - this.lateAt < QUIET_BEFORE_REBUILD || now - this.rebuiltAt < BETWEEN_REBUILDS) return false;
+    return this.storedLines <= this.context.limits.rebuildLines;
+  }
+
+  async rebuild(now: number, why: string): Promise<void> {
+    const { store, logger, configuration } = this.context;
+    const sources = [...this.sources];
+    const owner = scopeOwner(this.name);
+    logger.info({ scope: this.name, lines: this.storedLines }, `rebuilding a scope from its lines: ${why}`);
+    const records = await store.incidentsOf(owner);
+    this.ledger.startOver(
+      owner,
+      records,
+      records.filter((record) => outlivesItsLines(record, sources)),
+    );
+    await store.clearScope(this.name);
+    this.engine = new LiveScope(configuration.settings);
+    this.rebuiltAt = now;
+    await this.replay(now);
+    await store.noteParsed(sources);
+    this.ledger.prune();
+    this.engine.forgetLateEvents();
+    await this.save(now, true);
+  }
+
+  private get hasAbsorbed(): boolean {
+    return (this.unsavedView?.absorbed.observations.length ?? 0) > 0;
+  }
+
+  private get storedLines(): number {
+    return [...this.sources].reduce((sum, { lines, expired }) => sum + lines - expired, 0);
+  }
+
+  private open(source: StoredSource): Input {
+    const input = this.engine.open(keyOf(source), source.override, source.expired, source);
+    return Object.assign(input, { id: source.id, override: source.override });
+  }
+
+  private feed(source: StoredSource, text: string, now: number, onLine: (record: LineRecord) => void): void {
+    this.engine.push(keyOf(source), text, now, {
+      onLine,
+      admits: (event) => {
+        const exceeded = this.census.count(event);
+        if (exceeded) this.context.counters.add("dropped", `too-many-${exceeded}`);
+        return !exceeded;
+      },
+    });
+  }
+
+  /** Feeds the stored lines that the engine has not had, keeping the sources level in time. */
+  private async replay(now: number): Promise<void> {
+    const behind = new Map<string, { source: StoredSource; done: number }>();
+    for (const source of this.sources) {
+      const done = this.open(source).source.counts.lines;
+      if (done < source.lines) behind.set(keyOf(source), { source, done });
+    }
+    const step = Math.max(500, Math.min(LINES_PER_READ, Math.floor(LINES_PER_REPLAYED_VIEW / behind.size)));
+    const unread = [...behind.keys()];
+    for (let unviewed = 0; behind.size > 0;) {
+      const key = unread.pop() ?? this.engine.slowest([...behind.keys()], now);
+      const { source, done } = behind.get(key)!;
+      const last = Math.min(done + step, source.lines);
+      await this.context.store.reread(source, done + 1, last, (text) => {
+        const records: LineRecord[] = [];
+        this.feed(source, text, source.arrivedAt ?? 0, (record) => records.push(record));
+        return records;
+      });
+      if (last === source.lines) behind.delete(key);
+      else behind.set(key, { source, done: last });
+      this.unsavedLines += last - done;
+      if ((unviewed += last - done) < LINES_PER_REPLAYED_VIEW || unread.length > 0) continue;
+      unviewed = 0;
+      this.look(now, { unfinished: [...behind.keys()] });
+      if (this.hasAbsorbed) await this.save(now);
+    }
+    this.hasUnviewedLines = true;
+    this.look(now, { thorough: true });
+    await this.save(now);
+  }
+}

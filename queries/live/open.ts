@@ -1,0 +1,56 @@
+import { resolve } from "node:path";
+import { alertsSchema } from "../../pipelines/alerts/config.js";
+import { Counters, type Configuration } from "../../pipelines/runners/live/options.js";
+import { LiveRunner } from "../../pipelines/runners/live/runner.js";
+import { createFolder, openStore } from "../store/open.js";
+import { liveLimitsSchema, retentionSchema } from "./config.js";
+import { Disk, MEGABYTE } from "./disk.js";
+import { DuckLiveStore } from "./store.js";
+import type { LiveOptions, OpenService, ReloadOptions } from "./types.js";
+
+export type { LiveOptions, OpenService, ReloadOptions };
+
+const SILENT = { info() {}, warn() {}, error() {} };
+
+function configurationOf({ settings = {}, overrideFor = () => ({}), alerts, retention }: ReloadOptions): Configuration {
+  return {
+    settings,
+    overrideFor,
+    alerts: alerts ?? alertsSchema.parse({}),
+    retention: retentionSchema.parse(retention ?? {}),
+  };
+}
+
+/** Opens or creates the store in `directory`, and resolves once the engine has seen all its lines. */
+export async function openLiveService(options: LiveOptions): Promise<OpenService> {
+  const { directory, publicUrl, logger = SILENT, clock = Date.now } = options;
+  const limits = liveLimitsSchema.parse(options.limits ?? {});
+  const configuration = configurationOf(options);
+  const exportsFolder = resolve(directory, "exports");
+  createFolder(directory);
+  createFolder(exportsFolder);
+  const disk = new Disk(directory, limits.minFreeMegabytes);
+  // A checkpoint writes out what the log holds, which has to fit in memory and in the disk's reserve.
+  const logBytes = Math.min(64 * MEGABYTE, disk.reserve / 4, (limits.memoryMegabytes * MEGABYTE) / 8);
+  const database = await openStore(directory, {
+    writableFolder: exportsFolder,
+    settings: {
+      memory_limit: `${limits.memoryMegabytes}MiB`,
+      checkpoint_threshold: `${Math.ceil(logBytes)}B`,
+      allow_community_extensions: "false",
+    },
+  });
+  const store = new DuckLiveStore(database, disk);
+  const runner = new LiveRunner({ store, configuration, limits, publicUrl, logger, clock, counters: new Counters() });
+  try {
+    await runner.start();
+  } catch (error) {
+    store.close();
+    throw error;
+  }
+  return Object.assign(runner, {
+    database,
+    exportsFolder,
+    reload: async (next: ReloadOptions) => runner.configure(configurationOf(next)),
+  });
+}
