@@ -52,7 +52,8 @@ export function verdictOf(report: Report): string {
   const sentences = [
     ...told,
     first.every(({ open }) => !open) && "It was over before the logs end",
-    others.length > 0 && `The logs also show ${counted(others.length, "other problem")}, with no link to this one`,
+    others.length > 0 &&
+      `The logs also show ${counted(others.length, "other problem")}, which they do not link to this one`,
   ];
   return `${sentences.filter(Boolean).join(". ")}.`;
 }

@@ -25,6 +25,10 @@ export function readLine(line: Line, isFragment = false): void {
   for (let depth = 0; depth < MOST_ENVELOPES; depth++) {
     let { text } = line;
     if (text.includes("\x1b")) text = text.replace(COLOURS, "");
+    // Web pages and chat programs put in no-break spaces.
+    if (text.includes("\u00a0")) text = text.replaceAll("\u00a0", " ");
+    // A fragment's last space belongs to the line that it is part of.
+    if (text.charCodeAt(text.length - 1) === 32 && !/ std(?:out|err) P /.test(text)) text = text.trimEnd();
     const indent = skipSpaces(text, text.charCodeAt(0) === 0xfeff ? 1 : 0);
     line.resetText(indent > 0 ? text.slice(indent) : text);
     if (readFormat(line)) return;

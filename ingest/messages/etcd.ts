@@ -189,7 +189,7 @@ const storage: Rule[] = [
       "failed to send out heartbeat on time (exceeded the <_> timeout for <exceeded-duration>",
       "failed to send out heartbeat on time (deadline exceeded for <exceeded-duration>",
     ],
-    (f) => ({ type: "stalled", by: f.duration("exceeded-duration") }),
+    (f) => [{ type: "leading" }, { type: "stalled", by: f.duration("exceeded-duration") }],
   ),
   rule(
     [
@@ -307,7 +307,7 @@ const transport: Rule[] = [
   ),
   rule(
     ["sending database snapshot", "start to send database snapshot [index: <_>, to <id>, "],
-    forMember(PEER_ID, (peer) => ({ type: "snapshot-sent", peer })),
+    forMember(PEER_ID, (peer) => [{ type: "leading" }, { type: "snapshot-sent", peer }]),
   ),
   rule(
     ["failed to send database snapshot", "database snapshot [index: <_>, to: <id>] failed to be sent out (<error...>"],
@@ -326,6 +326,7 @@ const transport: Rule[] = [
     if (f.message.includes("client endpoint")) return undefined;
     return tlsRefusal(f.error, { address }, !f.message.includes("peer endpoint"));
   }),
+  rule("sending merged snapshot", (f) => ({ type: "identity", self: etcdMember(f.text("from")) })),
   routine(
     "lost TCP streaming connection",
     "lost the TCP streaming connection",

@@ -29,6 +29,15 @@ async function* toUtf8(bytes: Bytes, encoding: Encoding): Bytes {
   for await (const chunk of bytes) yield Buffer.from(decoder.decode(chunk, { stream: true }));
 }
 
+/** Some terminal captures end their lines with a carriage return alone. */
+export function usesCarriageReturns(head: Buffer): boolean {
+  return !head.includes(10) && head.indexOf(13) !== head.lastIndexOf(13);
+}
+
+export async function* withNewlines(bytes: Bytes): Bytes {
+  for await (const chunk of bytes) yield Buffer.from(chunk.map((byte) => (byte === 13 ? 10 : byte)));
+}
+
 function lineCount(block: Buffer): number {
   let count = 0;
   for (let at = block.indexOf(10); at >= 0; at = block.indexOf(10, at + 1)) count++;

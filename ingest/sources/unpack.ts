@@ -3,7 +3,7 @@ import { tarEntries, zipEntries, type Entry } from "./archives.js";
 import { counted, peek } from "./bytes.js";
 import { gunzip, unzstd } from "./compression.js";
 import type { Bytes, ReadOptions, Source } from "./source.js";
-import { detectEncoding, readText } from "./text.js";
+import { detectEncoding, readText, usesCarriageReturns, withNewlines } from "./text.js";
 
 class LimitError extends Error {
   override name = "LimitError";
@@ -65,7 +65,9 @@ export class Unpacker {
           yield {
             file: entry.name,
             modified: entry.modified,
-            text: this.untilRefused(readText(all, encoding, lineLength, complain)),
+            text: this.untilRefused(
+              readText(usesCarriageReturns(head) ? withNewlines(all) : all, encoding, lineLength, complain),
+            ),
           };
       }
     } catch (error) {

@@ -44,10 +44,10 @@ export function findBlindSpots(run: Replay): BlindSpots {
     if (level) spots.levels.push({ cluster, level });
   }
   const notes = run.inputs.flatMap((input) => {
-    const { file, wildLines, events, clocks } = input.source;
+    const { file, wildLines, events, clocks, writers } = input.source;
     const wild = wildLines.length > 0 ? ["a timestamp far from both its neighbours' was taken to be wrong"] : [];
     const undated =
-      Object.keys(clocks).length === 0 && events.some(({ clock }) => clock === "none")
+      Object.keys(clocks).length === 0 && events.some(({ writer }) => writers[writer]!.lines > 1)
         ? ["lines without timestamps were read in their order, after all others"]
         : [];
     return [...(events.length > 0 ? run.clocks.get(input)!.assumptions : []), ...wild, ...undated].map(

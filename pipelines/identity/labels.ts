@@ -54,12 +54,10 @@ export function labelOfPath(file: string, root: string): Label {
 /** Other spellings under which the lines might know a node with this label. */
 export function spellings(label: string): string[] {
   const short = isIp(label) ? label : label.split(".")[0]!;
-  const bare = label.replace(
-    /^(?:consul|nomad|vault|etcd(?:-member)?)[-_.]|[-_.](?:consul|nomad|vault|etcd|info|members|agent|previous)$/,
-    "",
-  );
+  const unsuffixed = label.replace(/[-_.](?:consul|nomad|vault|etcd|info|members|agent|previous)$/, "");
+  const bare = unsuffixed.replace(/^(?:consul|nomad|vault|etcd(?:-member)?)[-_.](?=.*[a-z]|\d+\.)/, "");
   const ip = /^ip-(\d+)-(\d+)-(\d+)-(\d+)\b/.exec(bare)?.slice(1).join(".");
-  return [...new Set([label, bare, short, ip ?? label])];
+  return [...new Set([label, unsuffixed, bare, short, ip ?? label])];
 }
 
 export function systemOfPath(file: string): System | undefined {

@@ -181,7 +181,8 @@ export const elections: Tracker = {
       const was = node.role;
       node.round = undefined;
       const isBeforeItsWin = was !== undefined && (term ?? Infinity) < (cluster.leader?.term ?? 0);
-      if (was === "leader" || (cluster.leader?.node === node.name && !isBeforeItsWin)) stepDown(context, node);
+      if (was === "leader" || (cluster.leader?.node === node.name && !cluster.leader.resigned && !isBeforeItsWin))
+        stepDown(context, node);
       if (!node.stop) believe(context, node, { role: "follower", term });
       if (peer) learnLeader(context, peer, undefined, false);
       else if (cluster.system === "etcd" || !node.dissent) return;

@@ -158,6 +158,7 @@ function isLeaderless(cluster: ClusterState): boolean {
   const runs = [...dissenters.map((server) => server.dissent!), ...(complaints ? [complaints] : [])];
   if (
     leading &&
+    !cluster.leaderless?.campaigned &&
     !dissentingVoters.some((server) => server.role === "candidate") &&
     runs.every((run) => run.moments < 3)
   )

@@ -70,6 +70,8 @@ export interface NodeState {
   stop?: { mark: Mark; reason: "signal" | "leave" | "removed" };
   sealed: boolean;
 
+  /** Which of the beliefs below no line of its own shows. */
+  inferred: string[];
   role?: Role;
   /** When its own log last showed its role. Undefined while the role is only inferred. */
   roleAt?: number;
@@ -156,6 +158,7 @@ export function nodeOf(cluster: ClusterState, name: string): NodeState {
     watched: false,
     fresh: false,
     sealed: false,
+    inferred: [],
     outages: new Map(),
     absent: new Map(),
     services: new Map(),

@@ -60,7 +60,9 @@ export function believe(context: TrackerContext, node: NodeState, beliefs: Belie
   if (beliefs.role && node.role === "leader") node.ledUntil = mark.at;
   for (const what of ["role", "term", "leader", "lastIndex"] as const) {
     const value = beliefs[what];
-    if (value === undefined || value === node[what]) continue;
+    const isNowObserved = !inferred && node.inferred.includes(what);
+    if (value === undefined || (value === node[what] && !isNowObserved)) continue;
+    node.inferred = [...node.inferred.filter((other) => other !== what), ...(inferred ? [what] : [])];
     Object.assign(node, { [what]: value });
     context.record({ type: "belief", node: node.name, what, value, inferred, mark });
   }

@@ -56,6 +56,8 @@ const ANONYMOUS_WRAPPERS = {
 
 const REWRITES = {
   CRLF: (text) => text.replaceAll("\n", "\r\n"),
+  "carriage returns alone": (text) => text.replaceAll("\n", "\r"),
+  "no-break and trailing spaces": (text) => text.replaceAll("] ", "]\u00a0").replaceAll("\n", "  \n"),
   "a byte order mark": (text) => `\uFEFF${text}`,
   "UTF-16": (text) => Buffer.from(`\uFEFF${text}`, "utf16le"),
   "UTF-16, big-endian with no mark": (text) => Buffer.from(text, "utf16le").swap16(),
