@@ -36,6 +36,16 @@ function checkPaths(paths: string[], options: InputOptions): void {
   if (flag) throw new InputError(`--${flag} describes the logs being loaded, so give their paths as well`);
 }
 
+async function refuseIfServed(store: string): Promise<void> {
+  const server = (await import("../server/locator.js")).findServer(store);
+  if (!server) return;
+  throw new InputError(
+    `${store}: \`quorumscope serve\` (process ${server.pid}) holds this store, and only it can open it.\n` +
+      "While it runs, use `sql`, `alerts` or `export` with --store and no paths, or its API: " +
+      `${server.publicUrl}/api/v1/incidents, and /api/v1/logs to add lines.`,
+  );
+}
+
 /** Loads `paths` into the store that the options name, or into one in memory, and hands it to `use`. */
 export async function withStore<Result>(
   paths: string[],
@@ -45,6 +55,7 @@ export async function withStore<Result>(
 ): Promise<Result> {
   checkPaths(paths, options);
   const { settings, reading } = await setUp(options);
+  if (options.store !== undefined) await refuseIfServed(options.store);
   const { usingStore } = await import("../queries/store/load.js");
   const progress = progressBar();
   const loading = { ...reading, settings, derive, onProgress: progress.update };

@@ -3,12 +3,15 @@ import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { plain } from "../dashboards/terminal/style.js";
 import { InputError } from "../ingest/errors.js";
+import { addAlerts } from "./commands/alerts.js";
 import { addAnalyze } from "./commands/analyze.js";
 import { addExplain } from "./commands/explain.js";
+import { addExport } from "./commands/export.js";
+import { addServe } from "./commands/serve.js";
+import { addSql } from "./commands/sql.js";
 import { addState } from "./commands/state.js";
 import { addTimeline } from "./commands/timeline.js";
 import { addWhois } from "./commands/whois.js";
-import { addSql } from "./commands/sql.js";
 
 const BAD_USAGE_OR_INPUT = 2;
 
@@ -31,6 +34,9 @@ addTimeline(program);
 addState(program);
 addWhois(program);
 addSql(program);
+addServe(program);
+addAlerts(program);
+addExport(program);
 addExplain(program);
 
 // A reader such as `head` may stop early.

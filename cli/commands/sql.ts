@@ -1,9 +1,12 @@
 import { once } from "node:events";
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { renderQueryList, TABLE_FORMATS } from "../../dashboards/tables.js";
+import { renderQueryList, TABLE_FORMATS, type Rows } from "../../dashboards/tables.js";
 import { plain, styleFor } from "../../dashboards/terminal/style.js";
 import { InputError } from "../../ingest/errors.js";
+import { counted } from "../../pipelines/words.js";
+import type { Row } from "../../queries/library.js";
 import { namedQueries, resolveQuery } from "../../queries/named.js";
+import type { Query } from "../../queries/run.js";
 import { withStore } from "../load.js";
 import { withInputOptions, type InputOptions } from "../options.js";
 
@@ -40,12 +43,27 @@ async function print(pieces: Iterable<string>): Promise<void> {
   process.stdout.write(text);
 }
 
-async function sql(text: string | undefined, paths: string[], options: SqlOptions): Promise<void> {
-  if (options.list) return print([renderQueryList(namedQueries(), styleFor(process.stdout).width)]);
-  if (text === undefined) throw new InputError("give a query, or the @name of one that `quorumscope sql --list` shows");
-  const query = resolveQuery(text, options.param);
+/** Undefined unless a server holds the store. Loading logs into it, or deriving it anew, is refused further on. */
+async function askServer(query: Query, paths: string[], { store, config }: SqlOptions): Promise<Rows | undefined> {
+  if (!store || paths.length > 0 || config !== undefined) return undefined;
+  const client = (await import("./serve-client.js")).Client.holding(store);
+  if (!client) return undefined;
+  const { columns, rows, truncated } = await client.call<{ columns: string[]; rows: Row[]; truncated?: true }>(
+    "POST",
+    "/api/v1/sql",
+    { query: query.sql, parameters: query.parameters },
+  );
+  if (truncated) {
+    process.stderr.write(
+      `quorumscope: the server cut the result at ${counted(rows.length, "row")}; raise server.sql.rows, or use \`quorumscope export\`\n`,
+    );
+  }
+  return { columns, rows: rows.map((row) => columns.map((column) => row[column])) };
+}
+
+async function askStore(query: Query, paths: string[], options: SqlOptions): Promise<Rows> {
   const { runQuery } = await import("../../queries/run.js");
-  const result = await withStore(
+  return withStore(
     paths,
     options,
     (database, _, loaded) => {
@@ -55,6 +73,13 @@ async function sql(text: string | undefined, paths: string[], options: SqlOption
     },
     options.config !== undefined,
   );
+}
+
+async function sql(text: string | undefined, paths: string[], options: SqlOptions): Promise<void> {
+  if (options.list) return print([renderQueryList(namedQueries(), styleFor(process.stdout).width)]);
+  if (text === undefined) throw new InputError("give a query, or the @name of one that `quorumscope sql --list` shows");
+  const query = resolveQuery(text, options.param);
+  const result = (await askServer(query, paths, options)) ?? (await askStore(query, paths, options));
   await print(TABLE_FORMATS[options.format](result));
 }
 

@@ -2,9 +2,13 @@ import { z } from "zod";
 import { systemSchema } from "../../ingest/events.js";
 import { DEFAULT_LIMITS, type Limits } from "../../ingest/sources/source.js";
 import { isZone } from "../../ingest/time/zones.js";
+import { alertsSchema } from "../../pipelines/alerts/config.js";
 import type { Detector } from "../../pipelines/detectors/detector.js";
 import { detectors } from "../../pipelines/detectors/index.js";
+import { inputsSchema } from "../../pipelines/runners/inputs/config.js";
 import { MOST_MOMENTS } from "../../pipelines/state/run.js";
+import { liveLimitsSchema, retentionSchema } from "../../queries/live/config.js";
+import { serverSchema } from "../../server/config.js";
 
 function kindSchema({ thresholds, severity, runbook }: Detector) {
   const values = Object.entries(thresholds).map(([name, { value, meaning }]) => {
@@ -63,6 +67,11 @@ export const configSchema = z.strictObject({
       archiveEntries: limit("archiveEntries", "Files in one archive."),
     })
     .optional(),
+  server: serverSchema.optional(),
+  inputs: inputsSchema.optional(),
+  alerts: alertsSchema.optional(),
+  retention: retentionSchema.optional(),
+  liveLimits: liveLimitsSchema.optional(),
 });
 
 export type Config = z.infer<typeof configSchema>;

@@ -1,0 +1,68 @@
+// The `alerts` commands that ask a running server.
+import { alignColumns, plain } from "../../dashboards/terminal/style.js";
+import { describeSilence } from "../../pipelines/alerts/describe.js";
+import type { PublicPage, PublicSilence } from "../../server/shapes.js";
+import { Client, type ClientOptions } from "./serve-client.js";
+
+interface Options extends ClientOptions {
+  format?: "text" | "json";
+  by?: string;
+}
+
+type SilenceOptions = Options & { for: number } & Pick<PublicSilence, "cluster" | "kind" | "subject" | "comment">;
+
+export function print(lines: string[], format?: Options["format"], value?: unknown): void {
+  process.stdout.write(`${format === "json" ? JSON.stringify(value, null, 2) : lines.map(plain).join("\n")}\n`);
+}
+
+async function ask<Answer>(options: Options, method: string, path: string, body?: object): Promise<Answer> {
+  return (await Client.from(options)).call(method, `/api/v1/${path}`, body);
+}
+
+const who = ({ by }: Options): string | undefined => by ?? (process.env.SUDO_USER || process.env.USER || undefined);
+
+const silenceLine = (silence: PublicSilence): string =>
+  describeSilence({ ...silence, createdAt: Date.parse(silence.createdAt), until: Date.parse(silence.until) });
+
+export async function list(options: Options): Promise<void> {
+  const pages = await ask<PublicPage[]>(options, "GET", "pages");
+  const silences = await ask<PublicSilence[]>(options, "GET", "silences");
+  const table = [
+    ["PAGE", "STATUS", "SEVERITY", "SINCE", "CLUSTER", "WHAT"],
+    ...pages.map(({ key, status, severity, createdAt, cluster, kind, summary }) => [
+      key,
+      status,
+      severity,
+      `${createdAt.slice(0, 19)}Z`,
+      cluster,
+      `${kind}: ${summary}`,
+    ]),
+  ];
+  const lines = pages.length > 0 ? alignColumns(table) : ["No pages."];
+  print([...lines, ...(silences.length > 0 ? ["", ...silences.map(silenceLine)] : [])], options.format, {
+    pages,
+    silences,
+  });
+}
+
+export async function why(id: string, options: Options): Promise<void> {
+  const page = await ask<{ explanation: string[] }>(options, "GET", `pages/${encodeURIComponent(id)}`);
+  print(page.explanation, options.format, page);
+}
+
+export async function acknowledge(id: string, options: Options): Promise<void> {
+  const path = `pages/${encodeURIComponent(id)}/acknowledge`;
+  const { key, summary } = await ask<PublicPage>(options, "POST", path, { by: who(options) });
+  print([`Acknowledged ${key}: ${summary}`]);
+}
+
+export async function silence(options: SilenceOptions): Promise<void> {
+  const { for: seconds, cluster, kind, subject, comment } = options;
+  const request = { seconds, cluster, kind, subject, comment, by: who(options) };
+  print([silenceLine(await ask(options, "POST", "silences", request))]);
+}
+
+export async function unsilence(id: string, options: Options): Promise<void> {
+  await ask(options, "DELETE", `silences/${encodeURIComponent(id)}`);
+  print([`Lifted ${id}.`]);
+}

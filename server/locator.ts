@@ -1,0 +1,49 @@
+// A store admits one process. This file in it tells the commands how to reach the server that holds it.
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { causeOf, InputError } from "../ingest/errors.js";
+
+export const DEFAULT_STORE = "quorumscope.store";
+
+export interface Locator {
+  pid: number;
+  /** Where everyone else reaches it. */
+  publicUrl: string;
+  url: string;
+  /** Made at each start, and good only at `url`. */
+  token: string;
+}
+
+const fileIn = (store: string): string => join(store, "server.json");
+
+export function writeLocator(store: string, locator: Locator): void {
+  const draft = `${fileIn(store)}.new`;
+  rmSync(draft, { force: true });
+  writeFileSync(draft, JSON.stringify(locator), { mode: 0o600, flag: "wx" });
+  renameSync(draft, fileIn(store));
+}
+
+export function removeLocator(store: string): void {
+  rmSync(fileIn(store), { force: true });
+}
+
+function isRunning(pid: number): boolean {
+  // In a container, each start may get the same ID.
+  if (pid === process.pid) return false;
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+/** Undefined if no server holds the store. One that was killed leaves its file behind. */
+export function findServer(store: string): Locator | undefined {
+  try {
+    const locator = JSON.parse(readFileSync(fileIn(store), "utf8")) as Locator;
+    return isRunning(locator.pid) ? locator : undefined;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EACCES") return undefined;
+    throw new InputError(`${fileIn(store)}: ${causeOf(error)}; run this as the user that the server runs as`);
+  }
+}

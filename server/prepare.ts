@@ -1,0 +1,37 @@
+import { isDeepStrictEqual } from "node:util";
+import { InputError } from "../ingest/errors.js";
+import { checkCredentials } from "../pipelines/alerts/index.js";
+import { isLoopback, parseListen } from "../pipelines/runners/inputs/syslog/address.js";
+import { listOf } from "../pipelines/words.js";
+import type { ServeConfig } from "./app.js";
+import { readCertificate, type Certificate } from "./listener.js";
+import { Tokens } from "./tokens.js";
+
+export interface Prepared {
+  config: ServeConfig;
+  tokens: Tokens;
+  certificate: Certificate | undefined;
+  isExposed: boolean;
+}
+
+/** Reads every secret that the configuration names, before anything listens or changes. */
+export async function prepare(config: ServeConfig): Promise<Prepared> {
+  const { listen, tls } = config.server;
+  const isExposed = !isLoopback(parseListen(listen)!.host);
+  const tokens = await Tokens.read(config.server.tokens, isExposed ? listen : undefined);
+  await checkCredentials(config.alerts);
+  return { config, tokens, certificate: tls && (await readCertificate(tls)), isExposed };
+}
+
+const fixedAtStart = ({ server, limits }: ServeConfig): Record<string, unknown> => ({
+  "server.store": server.store,
+  "server.listen": server.listen,
+  "whether server.tls is set": server.tls !== undefined,
+  liveLimits: limits,
+});
+
+export function checkReloadable(running: ServeConfig, next: ServeConfig): void {
+  const [before, after] = [fixedAtStart(running), fixedAtStart(next)];
+  const changed = Object.keys(before).filter((key) => !isDeepStrictEqual(before[key], after[key]));
+  if (changed.length > 0) throw new InputError(`only a restart can change ${listOf(changed)}`);
+}

@@ -1,0 +1,89 @@
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { mockReceiver } from "../alerts/helpers.js";
+import { fileWith, newFolder, serve } from "../server/helpers.js";
+import { startAlertmanager } from "./lab/alertmanager.js";
+import { JSON_LOGS, startEtcd } from "./lab/etcd.js";
+import { Lab } from "./lab/lab.js";
+import { keepDoing, waitFor } from "./lab/wait.js";
+
+/** Copies what the machines log from now on, and nothing earlier, into a file for each. */
+function copyNewLines(machines, folder) {
+  const copied = new Map(machines.map((machine) => [machine, machine.log.length]));
+  const timer = setInterval(() => {
+    for (const [machine, length] of copied) {
+      const { log, name } = machine;
+      appendFileSync(join(folder, `${name}.log`), log.slice(length));
+      copied.set(machine, log.length);
+    }
+  }, 100);
+  onTestFinished(() => clearInterval(timer));
+}
+
+async function watchElectedCluster(lab) {
+  const { url: webhookUrl, requests: notified } = await mockReceiver();
+  const alertmanager = await startAlertmanager({ webhookUrl });
+  onTestFinished(alertmanager.stop);
+  const etcd = await startEtcd(lab, ["kv-1", "kv-2", "kv-3"], JSON_LOGS);
+  const folder = newFolder();
+  copyNewLines(etcd.servers, folder);
+  const config = fileWith({ alerts: { receivers: [{ name: "am", type: "alertmanager", url: alertmanager.url }] } });
+  const server = await serve({ config, args: ["--follow", join(folder, "*.log"), "--cluster", "prod"] });
+  const write = (machine, seconds) => keepDoing(seconds, () => etcd.put(machine, "clock", String(Date.now())));
+  return { etcd, server, alertmanager, notified, write };
+}
+
+async function restartOneByOne({ etcd, server, notified, write }) {
+  for (const machine of etcd.servers) {
+    await machine.server.stop();
+    await write(etcd.serversBut(machine)[0], 1);
+    machine.start();
+    await etcd.waitUntilServing(machine);
+    await write(machine, 2);
+  }
+  await write(await etcd.leader(), 12);
+  const { term, leader } = await etcd.state();
+  expect(await server.get("/api/v1/clusters")).toMatchObject([{ term, leader }]);
+  expect((await server.get("/api/v1/pages")).filter(({ firstSentAt }) => firstSentAt)).toEqual([]);
+  expect(notified).toEqual([]);
+}
+
+async function loseQuorum({ etcd, alertmanager, notified, write }, survivor) {
+  const killed = etcd.serversBut(survivor);
+  await Promise.all(killed.map((machine) => machine.server.kill()));
+  await waitFor("an alert", () => notified.length > 0);
+  await write(survivor, 12);
+  const alerts = await alertmanager.alerts();
+  expect(alerts).toMatchObject([{ labels: { cluster: "prod" } }]);
+  expect(alerts[0].annotations.description).toMatch(/quorum-loss|no-leader/);
+  for (const { name } of killed) expect(alerts[0].annotations.subjects).toContain(name);
+
+  for (const machine of killed) machine.start();
+  await etcd.waitUntilSettled();
+  await waitFor("the resolution", () => notified.some(({ body }) => body.status === "resolved"));
+  expect(await alertmanager.alerts()).toEqual([]);
+  const fingerprints = notified.flatMap(({ body }) => body.alerts.map(({ fingerprint }) => fingerprint));
+  expect(new Set(fingerprints)).toEqual(new Set([alerts[0].fingerprint]));
+}
+
+test(
+  "a rolling restart pages nobody; losing the leader and another is one alert, later resolved",
+  () =>
+    Lab.use(async (lab) => {
+      const watched = await watchElectedCluster(lab);
+      await restartOneByOne(watched);
+      await loseQuorum(watched, (await watched.etcd.roles()).followers[0]);
+    }),
+  240_000,
+);
+
+test(
+  "the two followers are named even though no start-up line was ever seen",
+  () =>
+    Lab.use(async (lab) => {
+      const watched = await watchElectedCluster(lab);
+      await loseQuorum(watched, await watched.etcd.leader());
+    }),
+  240_000,
+);

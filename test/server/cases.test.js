@@ -1,0 +1,42 @@
+import { beforeAll, expect, test } from "vitest";
+import { analyzeText } from "../../index.ts";
+import { SourceParser } from "../../ingest/parser.ts";
+import { cases, diagnosisOf } from "../support/cases.js";
+import { fileWith, serve } from "./helpers.js";
+
+const SLICES = 8;
+
+/** Every line with the latest time that its file has reached, in the order of those times. */
+function timeline(files) {
+  return Object.entries(files)
+    .flatMap(([file, text]) => {
+      const records = [];
+      new SourceParser(file, undefined, (record) => records.push({ ...record })).pushText(text.replace(/\n?$/, "\n"));
+      const stamps = records.map(({ clock, time }) => (clock === "none" ? 0 : time));
+      let reached = stamps.find(Boolean) ?? 0;
+      return records.map(({ raw }, n) => ({ file, raw, time: (reached = Math.max(reached, stamps[n])) }));
+    })
+    .sort((a, b) => a.time - b.time);
+}
+
+let server;
+beforeAll(async () => {
+  server = await serve({ config: fileWith({ liveLimits: { scopes: 1000 } }) });
+});
+
+test.concurrent.for(cases)("$name, posted in time order, gives what analyze gives", async ({ name, files }) => {
+  const lines = timeline(files);
+  const size = Math.ceil(lines.length / SLICES);
+  for (let from = 0; from < lines.length; from += size) {
+    // As a shipper sends them: the file's name, and nothing about the node.
+    const values = lines
+      .slice(from, from + size)
+      .map(({ file, raw }) => ({ stream: { filename: file }, values: [["0", raw]] }));
+    const headers = { "content-type": "application/json" };
+    const answer = await server.ask(`/loki/api/v1/push?cluster=${name}`, { body: { streams: values }, headers });
+    expect(answer.status).toBe(204);
+  }
+  const own = (await server.get("/api/v1/clusters")).filter(({ scope }) => scope === name).map((each) => each.name);
+  const incidents = (await server.get("/api/v1/incidents")).filter(({ cluster }) => own.includes(cluster));
+  expect(diagnosisOf({ incidents })).toEqual(diagnosisOf(analyzeText(files)));
+});
