@@ -1,12 +1,15 @@
-import { renameSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { quotedIdentifier, quotedString } from "@duckdb/node-api";
 import { causeOf, InputError } from "../ingest/errors.js";
 import type { Database } from "./store/database.js";
 import { usingStore } from "./store/load.js";
-import { openStore } from "./store/open.js";
+import { openStore, STORE_FILE } from "./store/open.js";
 
 /** Opens a store that no server holds, with leave to write into `folder`. */
 export async function openForExport(store: string, folder: string): Promise<Database> {
+  if (!existsSync(join(store, STORE_FILE)))
+    throw new InputError(`${store}: there is no store in it; name one with --store`);
   // This brings the views of an older version up to date.
   await usingStore(store, [], {}, async () => undefined);
   return openStore(store, { readOnly: true, writableFolder: folder });

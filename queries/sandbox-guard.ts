@@ -30,9 +30,12 @@ export async function admitRemote(database: Database, sql: string): Promise<void
     await admit(connection, sql);
     forbidden ??= await readForbidden(connection);
     const tree = (await connection.runAndReadAll("SELECT json_serialize_sql($1::VARCHAR)", [sql])).value(0, 0);
-    for (const [, key, name] of String(tree).matchAll(NAMES))
-      if (forbidden.has(`${key} ${name!.toLowerCase()}`) || (key === "table_name" && LIKE_A_PATH.test(name!)))
+    for (const [, key, written] of String(tree).matchAll(NAMES)) {
+      // SHOW and DESCRIBE keep the quotes around a name.
+      const name = written!.replaceAll('\\"', "");
+      if (forbidden.has(`${key} ${name.toLowerCase()}`) || (key === "table_name" && LIKE_A_PATH.test(name)))
         throw new InputError(`${name} is not available: a query reads only the store's views`);
+    }
   } finally {
     connection.closeSync();
   }

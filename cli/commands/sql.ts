@@ -44,8 +44,9 @@ async function print(pieces: Iterable<string>): Promise<void> {
 }
 
 /** Undefined unless a server holds the store. Loading logs into it, or deriving it anew, is refused further on. */
-async function askServer(query: Query, paths: string[], { store, config }: SqlOptions): Promise<Rows | undefined> {
-  if (!store || paths.length > 0 || config !== undefined) return undefined;
+async function askServer(query: Query, paths: string[], options: SqlOptions): Promise<Rows | undefined> {
+  const { store, config, cluster, zone, year } = options;
+  if (!store || paths.length > 0 || (config ?? cluster ?? zone ?? year) !== undefined) return undefined;
   const client = (await import("./serve-client.js")).Client.holding(store);
   if (!client) return undefined;
   const { columns, rows, truncated } = await client.call<{ columns: string[]; rows: Row[]; truncated?: true }>(

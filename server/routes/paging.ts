@@ -1,6 +1,10 @@
 import { z } from "zod";
+import { SERVER_KINDS } from "../../pipelines/alerts/config.js";
 import { explainPage, REASONS, type Page, type Silence } from "../../pipelines/alerts/index.js";
+import { fits } from "../../pipelines/alerts/matching.js";
+import { detectorsByKind } from "../../pipelines/detectors/index.js";
 import { isoTime } from "../../pipelines/diagnosis/times.js";
+import { didYouMean } from "../../pipelines/suggest.js";
 import type { App } from "../app.js";
 import { HttpError, json } from "../http.js";
 import { route } from "../route.js";
@@ -46,6 +50,13 @@ async function pageFor({ service }: App, id: string): Promise<Page> {
   const page = service.paging.find(id);
   if (!page) throw new HttpError(404, `no page, and no incident of a page, has the ID "${id}"`);
   return page;
+}
+
+/** A misspelt kind would hold nothing, and whoever set it would not know. */
+function checkKind({ config }: App, kind = "*"): void {
+  const kinds = [...detectorsByKind.keys(), ...SERVER_KINDS, ...config.alerts.rules.map(({ name }) => name)];
+  if (!kinds.some((known) => fits(kind, known)))
+    throw new HttpError(400, `"${kind}" is not a kind or a rule.${didYouMean(kind.slice(0, 100), kinds)}`);
 }
 
 export const pagingRoutes = [
@@ -99,6 +110,7 @@ export const pagingRoutes = [
       .strict(),
     answer: { status: 201, schema: silenceShape },
     async handle({ app, body: { seconds, ...request } }) {
+      checkKind(app, request.kind);
       const until = Date.now() + Math.ceil(seconds * 1000);
       return json(publicSilence(await app.service.paging.silence({ ...request, until })), 201);
     },

@@ -49,7 +49,7 @@ async function restartOneByOne({ etcd, server, notified, write }) {
   expect(notified).toEqual([]);
 }
 
-async function loseQuorum({ etcd, alertmanager, notified, write }, survivor) {
+async function loseQuorum({ etcd, alertmanager, notified, write }, survivor, knownBy) {
   const killed = etcd.serversBut(survivor);
   await Promise.all(killed.map((machine) => machine.server.kill()));
   await waitFor("an alert", () => notified.length > 0);
@@ -57,7 +57,7 @@ async function loseQuorum({ etcd, alertmanager, notified, write }, survivor) {
   const alerts = await alertmanager.alerts();
   expect(alerts).toMatchObject([{ labels: { cluster: "prod" } }]);
   expect(alerts[0].annotations.description).toMatch(/quorum-loss|no-leader/);
-  for (const { name } of killed) expect(alerts[0].annotations.subjects).toContain(name);
+  for (const machine of killed) expect(alerts[0].annotations.subjects).toContain(machine[knownBy]);
 
   for (const machine of killed) machine.start();
   await etcd.waitUntilSettled();
@@ -73,17 +73,17 @@ test(
     Lab.use(async (lab) => {
       const watched = await watchElectedCluster(lab);
       await restartOneByOne(watched);
-      await loseQuorum(watched, (await watched.etcd.roles()).followers[0]);
+      await loseQuorum(watched, (await watched.etcd.roles()).followers[0], "name");
     }),
   240_000,
 );
 
 test(
-  "the two followers are named even though no start-up line was ever seen",
+  "two followers that never logged a line are named by their addresses",
   () =>
     Lab.use(async (lab) => {
       const watched = await watchElectedCluster(lab);
-      await loseQuorum(watched, await watched.etcd.leader());
+      await loseQuorum(watched, await watched.etcd.leader(), "address");
     }),
   240_000,
 );

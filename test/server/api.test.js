@@ -133,6 +133,7 @@ describe("sending lines", () => {
     ["/api/v1/sql", { body: "SELECT 1" }, 400, /not valid JSON/],
     ["/api/v1/sql", { body: {} }, 400, /"query"/],
     ["/api/v1/silences", { body: { seconds: 60, clustr: "dc1" } }, 400, /unknown field "clustr"/],
+    ["/api/v1/silences", { body: { seconds: 60, kind: "no-leadr" } }, 400, /Did you mean.*no-leader/],
     ["/api/v1/silences/nope", { method: "DELETE" }, 404, /no silence/],
     ["/api/v1/pages/nope/acknowledge", { method: "POST" }, 404, /no page/],
   ])("%s is refused with its cause (%#)", async (path, options, status, words) => {
@@ -188,6 +189,7 @@ describe("SQL", () => {
     );
     expect(body).toEqual({ columns: ["n", "w", "s"], rows: [2, 1, 0].map((n) => ({ n, w: "'", s: ";--" })) });
     expect((await server.sql("DESCRIBE logs")).body.rows[0].column_name).toBe("ts");
+    expect((await server.sql("SHOW TABLES")).body.rows).toContainEqual({ name: "logs" });
   });
 
   test("reads nothing but the views, and changes nothing", async () => {
@@ -198,6 +200,8 @@ describe("SQL", () => {
       `COPY logs TO '${join(server.store, "exports/out.csv")}'`,
       "FROM internal.lines",
       "FROM pg_settings",
+      "SUMMARIZE pg_settings",
+      "SUMMARIZE internal.meta",
       "FROM duckdb_databases",
       "SELECT Current_Setting('memory_limit')",
       "SELECT pg_get_viewdef(1)",

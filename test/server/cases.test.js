@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, test } from "vitest";
 import { analyzeText } from "../../index.ts";
 import { SourceParser } from "../../ingest/parser.ts";
 import { cases, diagnosisOf } from "../support/cases.js";
@@ -24,7 +24,9 @@ beforeAll(async () => {
   server = await serve({ config: fileWith({ liveLimits: { scopes: 1000 } }) });
 });
 
-test.concurrent.for(cases)("$name, posted in time order, gives what analyze gives", async ({ name, files }) => {
+test.concurrent.for(cases)("$name, posted in time order, gives what analyze gives", async (each, { expect }) => {
+  const { files } = each;
+  const name = `case-${cases.indexOf(each)}`;
   const lines = timeline(files);
   const size = Math.ceil(lines.length / SLICES);
   for (let from = 0; from < lines.length; from += size) {
@@ -36,7 +38,13 @@ test.concurrent.for(cases)("$name, posted in time order, gives what analyze give
     const answer = await server.ask(`/loki/api/v1/push?cluster=${name}`, { body: { streams: values }, headers });
     expect(answer.status).toBe(204);
   }
-  const own = (await server.get("/api/v1/clusters")).filter(({ scope }) => scope === name).map((each) => each.name);
-  const incidents = (await server.get("/api/v1/incidents")).filter(({ cluster }) => own.includes(cluster));
-  expect(diagnosisOf({ incidents })).toEqual(diagnosisOf(analyzeText(files)));
+  async function diagnosis() {
+    const own = (await server.get("/api/v1/clusters")).flatMap((cluster) =>
+      cluster.scope === name ? cluster.name : [],
+    );
+    const incidents = (await server.get("/api/v1/incidents")).filter(({ cluster }) => own.includes(cluster));
+    return diagnosisOf({ incidents });
+  }
+  // A source's last record may go on in a next line, so it counts once the source has paused.
+  await expect.poll(diagnosis, { interval: 500, timeout: 30_000 }).toEqual(diagnosisOf(analyzeText(files)));
 });
