@@ -71,7 +71,8 @@ test("a loaded store is served, and a served store is loaded into", async () => 
   await service.stop();
   const extra = join(folder(), "etcd-2.log");
   writeFileSync(extra, slowDisk(Date.now() - 1000));
-  const expected = [...served, "slow-disk etcd-2"].sort();
+  const expected = served.map((found) => found.replace("etcd-1", "etcd-1,etcd-2"));
+  expect(expected).not.toEqual(served);
   expect(diagnosisOf({ incidents: (await sql("FROM incidents", { store, paths: [extra] })).rows })).toEqual(expected);
   service = await service.restart();
   expect(diagnosisOf({ incidents: service.incidents() })).toEqual(expected);

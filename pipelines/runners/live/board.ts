@@ -16,6 +16,8 @@ export class Board {
   incidents: Incident[] = [];
   /** By source name, why it is lost. */
   readonly lost = new Map<string, string>();
+  /** Sources that have connected since the engine last heard. */
+  readonly connected = new Set<string>();
   readonly positions = new Map<string, string>();
   private readonly stored = new Map<number, StoredSource>();
   private shown = new Map<string, ScopedCluster>();
@@ -59,6 +61,7 @@ export class Board {
 
   setLost(name: string, why: string | undefined): void {
     const { logger, limits } = this.context;
+    if (why === undefined) this.connected.add(name);
     if (this.lost.get(name) === why) return;
     if (why === undefined) {
       this.lost.delete(name);

@@ -19,8 +19,6 @@ interface Write {
 /** Group commit: the writes that arrive during one transaction share the next. */
 export class Intake implements LineSink {
   queuedBytes = 0;
-  /** Sources that have connected since the engine last heard. */
-  readonly connected = new Set<string>();
   private readonly queue: Write[] = [];
   private draining: Promise<void> | undefined;
   private closed = false;
@@ -64,7 +62,6 @@ export class Intake implements LineSink {
 
   sourceConnected(source: string): void {
     this.board.setLost(source, undefined);
-    this.connected.add(source);
   }
 
   dropped(reason: string, lines: number): void {

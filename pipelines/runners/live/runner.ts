@@ -5,7 +5,7 @@ import type { LiveCluster, LiveService, LiveStatistics, LiveUpdate, SourceStatus
 import { Board } from "./board.js";
 import { keepHouse } from "./housekeeping.js";
 import { Intake } from "./intake.js";
-import { scopeOf } from "./kept.js";
+import { applyLosses } from "./losses.js";
 import type { Configuration, Context } from "./options.js";
 import { LivePaging } from "./paging.js";
 import { RuleRunner } from "./rules.js";
@@ -155,13 +155,13 @@ export class LiveRunner implements LiveService {
 
   /** Runs the engines and the pager, and commits all that follows from them together. */
   private async settle(state: RunnerState, depth: Depth): Promise<void> {
-    const { store, clock } = this.context;
+    const { store, clock, configuration } = this.context;
     const { ledger, pager } = state;
     const thorough = depth !== "routine";
     const scopes = [...state.scopes.values()];
     const now = clock();
     const { paged, deleted } = await this.writer.commit(async () => {
-      this.tellLosses(state);
+      applyLosses(state, this.board, configuration.alerts, now);
       for (const scope of scopes) {
         scope.look(now, { thorough });
         if (depth === "checkpoint" || scope.needsSaving(now, thorough)) await scope.save(now, depth === "checkpoint");
@@ -170,7 +170,7 @@ export class LiveRunner implements LiveService {
       const deleted = await this.saveIncidents(state);
       if (outdated) {
         await outdated.rebuild(now, "some came late");
-        this.tellLosses(state);
+        applyLosses(state, this.board, configuration.alerts, now);
         outdated.look(now);
         await outdated.save(now);
         deleted.push(...(await this.saveIncidents(state)));
@@ -194,12 +194,5 @@ export class LiveRunner implements LiveService {
   private isQuiet(now: number): boolean {
     const isImminent = this.paging.pages().some(({ dueAt }) => dueAt !== null && dueAt > now - LONGEST_REST * 2);
     return this.sink.queuedBytes < 1 << 20 && !isImminent;
-  }
-
-  private tellLosses(state: RunnerState): void {
-    const { lost } = this.board;
-    for (const name of [...this.sink.connected, ...lost.keys()])
-      for (const source of state.named(name)) state.scope(scopeOf(source)).setLost(source, lost.has(name));
-    this.sink.connected.clear();
   }
 }

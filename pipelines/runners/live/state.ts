@@ -5,6 +5,7 @@ import { getOrAdd, groupBy } from "../../collections.js";
 import type { LineBatch } from "../line-sink.js";
 import { ruleOwner, scopeOf } from "./kept.js";
 import { Ledger } from "./ledger.js";
+import { rulesInForce } from "./losses.js";
 import { ClusterNames } from "./names.js";
 import type { Context } from "./options.js";
 import { RecentRequests } from "./requests.js";
@@ -46,7 +47,7 @@ export class RunnerState {
       if (changed.length > 0) await store.clearScope(name);
       await this.scope(name).restore(sources, now);
     }
-    const rules = configuration.alerts.rules.map(({ name }) => ruleOwner(name));
+    const rules = rulesInForce(configuration.alerts).map(({ name }) => ruleOwner(name));
     for (const owner of this.ledger.owners)
       if (owner.startsWith(ruleOwner("")) && !rules.includes(owner)) this.ledger.replace(owner, [], now, () => true);
     await store.saveIncidents(this.ledger.takeChanges());

@@ -2,6 +2,7 @@ import { causeOf } from "../../../ingest/errors.js";
 import type { AlertRow } from "../../alerts/state.js";
 import { Refusal } from "../line-sink.js";
 import type { Board } from "./board.js";
+import { recallLosses } from "./losses.js";
 import type { Context } from "./options.js";
 import { RunnerState } from "./state.js";
 
@@ -73,8 +74,11 @@ export class Writer {
     board.showSources(contents.sources);
     this.onRead(contents.alerts);
     // Readers are served even if nothing can be written.
-    if (!this.state) board.show(known, []);
-    this.state ??= state;
+    if (!this.state) {
+      this.state = state;
+      board.show(known, []);
+      recallLosses(state.ledger, board);
+    }
     await this.commit(() => state.restore(context.clock()));
     this.state = state;
     this.isStale = false;
