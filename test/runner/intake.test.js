@@ -35,7 +35,7 @@ test("each limit refuses only what is new, and a refused write stores nothing", 
   const refused = (limit, ...batches) =>
     expect(service.sink.write(batches)).rejects.toMatchObject({
       reason: "too-many",
-      message: expect.stringContaining(`limits.${limit}`),
+      message: expect.stringContaining(`liveLimits.${limit}`),
     });
   const synced = (name) => consul(`agent: Synced service: service=${name}`);
   await service.send("a", synced("web"), { scope: "one", node: "a" });

@@ -71,7 +71,7 @@ export class Append {
     const { state } = this;
     const { limits } = this.context;
     const refuse = (what: "scopes" | "sources" | "nodes" | "services", holder = "the server"): Refusal =>
-      new Refusal("too-many", `${holder} takes at most ${limits[what]} ${what}; limits.${what} sets that`);
+      new Refusal("too-many", `${holder} takes at most ${limits[what]} ${what}; liveLimits.${what} sets that`);
     const placed = batches.map((batch) => ({ batch, override: state.overrideOf(batch) }));
     let scopes = state.scopes.size;
     let newSources = 0;

@@ -1,0 +1,146 @@
+// Usage: node bench/live.js [MILLIONS OF LINES], on Linux, after a build
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { createServer, request } from "node:http";
+import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { writeMixedLogs } from "./logs.js";
+
+const LINES_PER_DAY = 1_000_000;
+const LINES_PER_REQUEST = 5000;
+const days = Number(process.argv[2] ?? 10);
+const folder = mkdtempSync(join(tmpdir(), "quorumscope-bench-"));
+const store = join(folder, "store");
+
+function requestsOf(file) {
+  const lines = readFileSync(file, "latin1").split(/(?<=\n)/);
+  return Array.from({ length: lines.length / LINES_PER_REQUEST }, (_, n) =>
+    lines.slice(n * LINES_PER_REQUEST, (n + 1) * LINES_PER_REQUEST).join(""),
+  );
+}
+
+/** The generated day again, `later` days on. */
+function onDay(text, later) {
+  const date = new Date(Date.UTC(2024, 4, 13 + later));
+  const [, day, month] = date.toUTCString().split(" ");
+  const moved = text.replaceAll("2024-05-13", date.toISOString().slice(0, 10)).replaceAll("May 13", `${month} ${day}`);
+  return Buffer.from(moved, "latin1");
+}
+
+async function post(url, body) {
+  for (;;) {
+    const [response] = await once(request(url, { method: "POST" }).end(body), "response");
+    const answer = await json(response);
+    if (response.statusCode === 200) return answer;
+    if (response.statusCode !== 429) throw new Error(`${url}: ${answer.error}`);
+    await sleep(50);
+  }
+}
+
+function usageOf(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
+  const kilobytes = /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1];
+  return { seconds: (Number(fields[11]) + Number(fields[12])) / 100, megabytes: kilobytes / 1024 };
+}
+
+const receiver = createServer(async (incoming, response) => {
+  const { status, incident } = await json(incoming);
+  if (status === "firing") receiver.emit(`paged ${incident.cluster}`);
+  response.end();
+});
+
+/** Seconds from sending the line that decides an incident to its page, with the default wait for related ones. */
+async function timePage(url, cluster) {
+  const slowSync = (ago) =>
+    `${JSON.stringify({ level: "warn", ts: new Date(Date.now() - ago), msg: "slow fdatasync", took: "2s" })}\n`;
+  const paged = once(receiver, `paged ${cluster}`, { signal: AbortSignal.timeout(120_000) });
+  const began = performance.now();
+  await post(`${url}/api/v1/logs?cluster=${cluster}&node=etcd-1`, [10_000, 5000, 0].map(slowSync).join(""));
+  await paged;
+  return (performance.now() - began) / 1000;
+}
+
+async function urlOf(server) {
+  for await (const line of createInterface(server.stderr))
+    if (line.includes("listening on")) return JSON.parse(line).url;
+  throw new Error("the server did not start");
+}
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const whole = (value) => Math.round(value).toLocaleString("en-US");
+
+let server;
+try {
+  const { files, planted } = writeMixedLogs(join(folder, "logs"), LINES_PER_DAY);
+  const senders = files.map((file) => ({ node: basename(file).split(".")[0], bodies: requestsOf(file) }));
+  await once(receiver.listen(0, "127.0.0.1"), "listening");
+  const flags = [
+    "--store",
+    store,
+    "--listen",
+    "127.0.0.1:0",
+    "--webhook",
+    `http://127.0.0.1:${receiver.address().port}`,
+  ];
+  server = spawn(process.execPath, ["dist/cli/main.js", "serve", ...flags], { stdio: ["ignore", "ignore", "pipe"] });
+  const url = await urlOf(server);
+  server.stderr.resume();
+  const idle = await timePage(url, "idle");
+
+  const lines = days * LINES_PER_DAY;
+  const [before, began] = [usageOf(server.pid), performance.now()];
+  const memory = [];
+  const pages = [];
+  let sent = 0;
+  await Promise.all(
+    senders.map(async ({ node, bodies }) => {
+      for (let day = 0; day < days; day++) {
+        for (const body of bodies) {
+          await post(`${url}/api/v1/logs?cluster=load&node=${node}`, onDay(body, day));
+          memory.push(usageOf(server.pid).megabytes);
+          if ((sent += LINES_PER_REQUEST) % LINES_PER_DAY === LINES_PER_DAY / 2)
+            pages.push(timePage(url, `busy-${sent}`));
+        }
+      }
+    }),
+  );
+  const seconds = (performance.now() - began) / 1000;
+  const cpuSeconds = usageOf(server.pid).seconds - before.seconds;
+  const waits = await Promise.all(pages);
+
+  const ask = async (query) => (await post(`${url}/api/v1/sql`, JSON.stringify({ query }))).rows;
+  const [{ stored }] = await ask("SELECT count(*) AS stored FROM logs WHERE starts_with(file, 'http:load/')");
+  if (stored !== lines) throw new Error(`of ${lines} lines, ${stored} are stored`);
+  const found = await ask("SELECT DISTINCT kind FROM incidents WHERE starts_with(cluster, 'load')");
+  const missed = planted.filter((kind) => !found.some((row) => row.kind === kind));
+  if (missed.length > 0) throw new Error(`serve missed the planted ${missed.join(", ")}`);
+  server.kill();
+  await once(server, "close");
+
+  const fifth = (n) => median(memory.slice((n * memory.length) / 5, ((n + 1) * memory.length) / 5));
+  const megabytes = (days * files.reduce((sum, file) => sum + statSync(file).size, 0)) / 1e6;
+  const onDisk = statSync(join(store, "quorumscope.duckdb")).size / 1e6;
+  console.log(
+    `${whole(lines)} lines, ${whole(megabytes)} MB, from ${files.length} HTTP senders; ${whole(onDisk)} MB stored`,
+  );
+  console.log(
+    `${availableParallelism()} cores of ${cpus()[0].model}; Node ${process.version}; load average ${loadavg()[0].toFixed(1)}`,
+  );
+  console.log(`lines a second, durable      ${whole(lines / seconds)}`);
+  console.log(`lines per server CPU second  ${whole(lines / cpuSeconds)}`);
+  console.log(
+    `memory in each fifth, MB     ${[0, 1, 2, 3, 4].map((n) => whole(fifth(n))).join(", ")}; peak ${whole(Math.max(...memory))}`,
+  );
+  console.log(`line to webhook, idle        ${idle.toFixed(1)} s`);
+  console.log(
+    `line to webhook, under load  ${median(waits).toFixed(1)} s; slowest of ${waits.length}: ${Math.max(...waits).toFixed(1)} s`,
+  );
+} finally {
+  server?.kill("SIGKILL");
+  receiver.close();
+  rmSync(folder, { recursive: true, force: true });
+}
