@@ -15,7 +15,8 @@ export function utc(iso: string): string {
 }
 
 function levelNote(level: string, clusters: string): string {
-  if (level === "debug" || level === "trace") return `The logs of ${clusters} include ${level.toUpperCase()} lines.`;
+  if (level === "debug" || level === "trace")
+    return `The logs of ${clusters} are at ${level.toUpperCase()}, so the level hides nothing that is needed.`;
   if (level === "info") return `The logs of ${clusters} are at INFO, so whatever is logged only at DEBUG is missing.`;
   return `The logs of ${clusters} have no line below ${level.toUpperCase()}, so elections and starts may be missing.`;
 }

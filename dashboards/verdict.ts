@@ -38,7 +38,7 @@ export function verdictOf(report: Report): string {
   const [first, ...others] = chainsOf(report);
   const { lines, files, events } = report.input;
   const read = `${counted(lines, "line")} from ${counted(files, "file")}`;
-  if (!first && events === 0) {
+  if (!first && events === 0 && report.clusters.length === 0) {
     return `Nothing was recognised in ${read}: none says anything that quorumscope knows about Consul, Nomad, Vault, etcd or Kubernetes. That is no sign that all is well.`;
   }
   if (!first)

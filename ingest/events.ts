@@ -26,7 +26,7 @@ const lifecycle = [
   // One start logs several lines. `stage` orders them, so that it counts once.
   event("process-started", { stage: z.number() }),
   event("process-stopping", { reason: z.enum(["signal", "leave", "removed"]) }),
-  event("process-failed", { how: z.enum(["panic", "fatal", "exit", "gave-up"]), error: text }),
+  event("process-failed", { how: z.enum(["panic", "fatal", "exit", "gave-up"]), error: text, program: text }),
   event("process-restarted", { restarts: z.number() }),
   event("log-ended", {}),
 ] as const;

@@ -11,6 +11,8 @@ import { continueBlock } from "./records.js";
 import type { SourceClock } from "./time/source-clock.js";
 import type { Origin } from "./writers.js";
 
+const ETCD_CALLER = /"caller":"(?:mvcc|etcdserver|wal|rafthttp|embed|etcdmain|traceutil|v3rpc|membership)\//;
+
 /** Decides what a line means and whose it is, and adds its events to the list. */
 export class Interpreter {
   /** The writer of the line last read, if it was a log line at all. */
@@ -82,7 +84,7 @@ export class Interpreter {
     } else if (format === "zap" && !origin.knows(writer!, "id")) {
       const id = scanString(line.json, 'local-member-id":"');
       if (id) events = [{ type: "identity", self: { id } }];
-      if (id) this.writer = origin.agent("etcd");
+      if (id || (!writer!.system && ETCD_CALLER.test(line.json))) this.writer = origin.agent("etcd");
     }
     if (level === "fatal" && !events.some(({ type }) => type === "lease" || type === "process-failed")) {
       const how = line.json.startsWith('{"level":"panic"') ? "panic" : "fatal";
@@ -103,7 +105,11 @@ export class Interpreter {
     for (const event of events) this.add(detachAll(event), origin, at);
     for (const { event, about } of errors) {
       const reporter = this.reporterOf(line, origin, event, about);
-      if (reporter && !events.some(({ type }) => type === event.type)) this.events.add(detachAll(event), reporter, at);
+      // A call that times out for want of a leader is not slow.
+      const isCovered = events.some(
+        ({ type }) => type === event.type || (type === "leader-missing" && event.type === "slow-request"),
+      );
+      if (reporter && !isCovered) this.events.add(detachAll(event), reporter, at);
     }
     return true;
   }
@@ -119,6 +125,7 @@ export class Interpreter {
     const { current } = this.clock;
     const time = current.clock === "none" ? NaN : current.time;
     if (event.type === "process-started" && event.stage < 0) origin.distribution = true;
+    if (event.type === "process-failed" && origin.program) event.program = origin.program;
     const owner = origin.distribution && event.type.startsWith("process-") ? origin.agent("etcd") : this.writer!;
     const writer = (this.writer = origin.attribute(owner, event, time));
     this.events.add(event, writer, at);

@@ -3,6 +3,7 @@ import { attributeToSupervised } from "./envelopes/supervisors.js";
 import { EventList } from "./event-list.js";
 import { Interpreter } from "./interpreter.js";
 import { readLine } from "./formats/index.js";
+import { readHeading } from "./formats/pastes/headings.js";
 import { Pastes } from "./formats/pastes/index.js";
 import type { Quote } from "./formats/pastes/paste.js";
 import { detach, Line } from "./line.js";
@@ -12,8 +13,6 @@ import { SourceClock } from "./time/source-clock.js";
 import { Origins } from "./writers.js";
 
 const LONGEST_QUOTE = 1500;
-/** What `head` and `tail` print between files. */
-const FILE_HEADING = /^==> (\S+) <==$/;
 
 /** Turns one source's lines into events. It does no I/O, and knows nothing of other sources. */
 export class SourceParser {
@@ -123,8 +122,9 @@ export class SourceParser {
   }
 
   private readPaste(text: string): boolean {
-    const heading = FILE_HEADING.exec(text)?.[1];
-    if (heading) this.heading = heading;
+    const heading = readHeading(text);
+    if (heading !== undefined) this.pastes.finish();
+    this.heading = heading ?? this.heading;
     this.buildLog ||= /^(?:ci-operator version|Started by (?:user|timer)|##\[group\]|Running with gitlab-runner)/.test(
       text,
     );

@@ -30,13 +30,19 @@ export function duration(milliseconds: number): string {
     .join("");
 }
 
+/** Cuts from the middle, since an error's cause comes last. */
+export function shorten(text: string, most: number): string {
+  const kept = Math.floor(most * 0.45);
+  return text.length > most ? `${text.slice(0, kept)}…${text.slice(kept + 1 - most)}` : text;
+}
+
 /** The telling end of an error, without the layers of RPC that wrapped it. */
 export function gist(error: string | undefined): string {
   const text = (error ?? "")
     .replace(/^(?:rpc error(?: making call)?: |failed inserting node: |failed to update status: )+/, "")
     .replace(/\s+/g, " ")
     .trim();
-  return text.length > 160 ? `${text.slice(0, 159)}…` : text;
+  return shorten(text, 180);
 }
 
 export function quoted(error: string | undefined): string {

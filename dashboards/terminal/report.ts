@@ -1,6 +1,6 @@
 import { unique } from "../../pipelines/collections.js";
 import type { ClusterReport, Evidence, Incident, Report } from "../../pipelines/diagnosis/report.js";
-import { counted, listOf } from "../../pipelines/words.js";
+import { counted, listOf, shorten } from "../../pipelines/words.js";
 import { blindSpotsOf, utc } from "../blind-spots.js";
 import { chainsOf, mostUrgent, verdictOf } from "../verdict.js";
 import { alignColumns, plain, wrap, type Style } from "./style.js";
@@ -34,7 +34,7 @@ function evidenceLines(evidence: Evidence[], most: number, indent: string, style
       " ",
     );
     const room = most === Infinity ? Infinity : Math.max(80, style.width - indent.length - place.length - 2);
-    return `${indent}${style.cyan(place)}  ${style.dim(quote.length > room ? `${quote.slice(0, room - 1)}…` : quote)}`;
+    return `${indent}${style.cyan(place)}  ${style.dim(shorten(quote, room))}`;
   });
 }
 

@@ -105,7 +105,12 @@ const rules: Rule[] = [
   rule(`${VOTER}ignored <_> from${CANDIDATE}`, (f) => vote(f, "has-leader")),
   rule("<member> [term: <_>] received a <kind> message with higher term from <peer> [term: <term>]", (f) => {
     const adopted = term(f);
-    return adopted !== undefined && { type: "term-seen", term: adopted };
+    // Only a leader sends these.
+    const leader = /^Msg(?:Heartbeat|App|Snap)$/.test(f.text("kind") ?? "") && peer(f);
+    return (
+      adopted !== undefined &&
+      (leader ? { type: "leader-seen", peer: leader, term: adopted } : { type: "term-seen", term: adopted })
+    );
   }),
   rule(
     ["<member> elected leader <peer> at term <term>", "<member> changed leader from <_> to <peer> at term <term>"],

@@ -65,7 +65,18 @@ const membership: Rule[] = [
   ),
   headless("* Failed to join <address>: <error...>", (f) => wrongKey(f, "self", f.text("address"))),
   rule("handler queue full", { type: "stalled" }),
-  routine("Attempting re-join", "Re-joined to", "Updating address for"),
+  // These give a member's old address, which a raft configuration may still hold.
+  rule(
+    [
+      "Attempting re-join to previously known node: <name>: <address>",
+      "Updating address for left or failed node <name> from <address> ",
+    ],
+    (f) => {
+      const address = f.text("address");
+      return !address?.endsWith(":8302") && { type: "peers-named", members: [{ name: f.text("name"), address }] };
+    },
+  ),
+  routine("Re-joined to", "Updating address for"),
   routine("EventMemberUpdate", "Suspect <_> has failed", "Marking <_> as failed", "Refuting an alive message"),
   routine("Was able to connect to", "Failed fallback", "Failed to re-join any", "Got ping for unexpected node"),
   routine("keepalive failed", "Join cluster failed, will retry", "Failed push/pull merge", "ignoring alive message"),

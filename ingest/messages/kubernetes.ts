@@ -101,6 +101,11 @@ const workloads: Rule[] = [
     return allocation && { type: "task", allocation, task, state: "backing-off", delay: parseDuration(delay) };
   }),
   rule("Trace[", slowTrace),
+  rule(["Failed to run kubelet", "command failed"], (f) => ({
+    type: "process-failed",
+    how: "fatal",
+    error: f.error ?? f.message,
+  })),
   rule(
     "Unable to authenticate the request",
     (f) => f.message.includes("certificate has expired") && tlsRefusal(f.error ?? f.message, undefined),

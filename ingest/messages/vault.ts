@@ -1,7 +1,7 @@
 import { cleanAddress } from "../addresses.js";
 import type { LogEvent } from "../events.js";
 import { headless, routine, rule, type MessageTable } from "./rule.js";
-import { tlsRefusal } from "./values.js";
+import { server, tlsRefusal } from "./values.js";
 
 const UNSEALED: LogEvent = { type: "seal", state: "unsealed" };
 
@@ -44,7 +44,7 @@ export const vault: MessageTable = {
     })),
     rule(["failed to retry join raft cluster", "failed to join raft cluster", "failed to get raft challenge"], (f) => [
       { type: "bootstrap-waiting" },
-      tlsRefusal(f.error, undefined),
+      tlsRefusal(f.error, server(cleanAddress(f.text("leader_addr") ?? ""))),
     ]),
     rule("successfully joined the raft cluster", { type: "cluster-exists" }),
     routine("post-unseal setup complete", "attempting to join possible raft leader node", "raft recovery"),

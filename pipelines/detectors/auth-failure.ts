@@ -99,7 +99,9 @@ export const authFailure = defineDetector<Facts>()({
 
   explain: ({ facts: { mechanism, ownerKnown, error }, subjects, lasting }) => ({
     summary: `${ownerKnown ? `The ${WORDS[mechanism].what} of ${listOf(subjects)} was refused` : `${listOf(subjects)} refused the other side's ${WORDS[mechanism].what}`}${lasting}${quoted(error ?? undefined)}`,
-    remedy: WORDS[mechanism].remedy(listOf(subjects)),
+    remedy: WORDS[mechanism].remedy(
+      ownerKnown ? listOf(subjects) : `whatever ${listOf(subjects)} is talking to in these lines`,
+    ),
   }),
 
   runbook: {

@@ -8,6 +8,7 @@ interface Facts {
   starts: number;
   panicked: boolean;
   error: string | null;
+  program: string | null;
 }
 
 interface Process {
@@ -16,6 +17,7 @@ interface Process {
   failures?: Run;
   /** The first error says more than the exit status that follows it. */
   error?: { text: string; mark: Mark };
+  program?: string;
   panicked: boolean;
 }
 
@@ -26,10 +28,10 @@ function processOf(name: string, { memory }: Context): Process {
 }
 
 function raise(name: string, evidence: Mark[], context: Context, atLeast = 0): void {
-  const { starts, failures, error, panicked } = processOf(name, context);
+  const { starts, failures, error, panicked, program = null } = processOf(name, context);
   const count = Math.max(starts?.moments ?? 0, failures?.moments ?? 0, atLeast, context.open(name)?.starts ?? 0);
   const first = failures?.first ?? starts?.recent[1] ?? evidence[0]!;
-  const facts = { starts: count, panicked, error: error?.text ?? null };
+  const facts = { starts: count, panicked, error: error?.text ?? null, program };
   context.raise(name, {
     subjects: [name],
     since: first,
@@ -69,7 +71,7 @@ export const crashLoop = defineDetector<Facts>()({
       if (repeats(run, limits.starts, limits.withinSeconds)) raise(node!.name, proofOf(run), context);
     },
 
-    "process-failed"({ how, error }, context) {
+    "process-failed"({ how, error, program }, context) {
       const { node, mark, limits } = context;
       // Consul exits with status 1 after a stop that was asked for.
       if (!node || (node.stop && how !== "panic")) return;
@@ -81,6 +83,7 @@ export const crashLoop = defineDetector<Facts>()({
       if (run.first === mark) Object.assign(process, { error: undefined, panicked: false });
       if (error && (!process.error || (process.error.text.startsWith("exit status") && how !== "exit")))
         process.error = { text: error, mark };
+      process.program = program;
       process.panicked ||= how === "panic";
       if (how === "panic" || how === "gave-up" || repeats(run, limits.starts, limits.withinSeconds))
         raise(node.name, proofOf(run), context);
@@ -100,7 +103,8 @@ export const crashLoop = defineDetector<Facts>()({
     },
   },
 
-  explain({ facts: { starts, panicked, error }, subjects: [node], lasting }) {
+  explain({ facts: { starts, panicked, error, program }, subjects: [node], lasting }) {
+    const hasReason = error !== null && !error.startsWith("exit status");
     const what =
       starts > 1
         ? `${panicked ? "panicked, and " : ""}started ${counted(starts, "time")}${lasting.replace(" for ", " in ")} without a clean stop`
@@ -108,22 +112,23 @@ export const crashLoop = defineDetector<Facts>()({
           ? "panicked"
           : "failed to start";
     return {
-      summary: `${node} ${what}${error ? `: ${gist(error)}` : ""}`,
-      remedy: error
+      summary: `${program ? `${program} on ` : ""}${node} ${what}${error ? `: ${gist(error)}` : ""}`,
+      remedy: hasReason
         ? `Fix that first error on ${node}; the later ones follow from it.`
-        : `${node} logged no reason, so something killed it. Look in \`journalctl -k\` and its supervisor's events.`,
-      alternatives: error
-        ? []
-        : [
-            {
-              cause: "The OOM killer",
-              test: "The kernel log would name it, or the pod's last state would be OOMKilled.",
-            },
-            {
-              cause: "A supervisor or liveness probe that kills it",
-              test: "The supervisor's log or the pod's events would say so.",
-            },
-          ],
+        : `These lines give no reason. Read its last lines before an exit, and look in \`journalctl -k\` and its supervisor's events.`,
+      alternatives:
+        hasReason || /FAILURE/.test(error ?? "")
+          ? []
+          : [
+              {
+                cause: "The OOM killer",
+                test: "The kernel log would name it, or the pod's last state would be OOMKilled.",
+              },
+              {
+                cause: "A supervisor or liveness probe that kills it",
+                test: "The supervisor's log or the pod's events would say so.",
+              },
+            ],
     };
   },
 

@@ -40,7 +40,8 @@ function patienceFor(peer: NodeState, { cluster, memory, limits, now }: Context)
     (peer.stop && peer.stop.reason !== "signal" && !cluster.configuration?.voters.includes(peer.name))
   )
     return Infinity;
-  const notStartedYet = memory.awaited.has(peer.name) && !memory.reached.has(peer.name) && peer.heard === undefined;
+  const notStartedYet =
+    !cluster.leaderless && memory.awaited.has(peer.name) && !memory.reached.has(peer.name) && peer.heard === undefined;
   // It takes a while after a start before calls get through again.
   const restarting =
     now - (peer.cleanStopAt ?? -Infinity) < limits.restartSeconds &&

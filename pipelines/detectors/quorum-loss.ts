@@ -19,8 +19,10 @@ function assess(_: unknown, { cluster, now, limits, ...context }: Context): void
   if (!spell || isBootstrapping(cluster) || !serversOf(cluster).some((server) => server.dissent)) return;
   const voters = votersOf(cluster);
   const missing = votersBeyondQuorum(cluster, voters, now);
-  // Two known servers are usually two of three.
-  if (!missing || (!cluster.configuration && missing.length < 2)) return;
+  // Two known servers are usually two of three, unless losing one made the leader step down.
+  const { leader } = cluster;
+  const steppedDown = leader?.resigned === "unwillingly" && (nodeOf(cluster, leader.node).campaign?.moments ?? 0) >= 3;
+  if (!missing || (!cluster.configuration && missing.length < 2 && !(steppedDown && voters.length === 2))) return;
   const proofs = missing.flatMap((name): Mark[] => {
     const outage =
       accusationsOf(cluster, name, now)[0]?.outage ??
@@ -67,7 +69,7 @@ export const quorumLoss = defineDetector<Facts>()({
     summary: `The quorum was lost${lasting}: ${listOf(subjects)} ${isOrAre(subjects) === "is" ? "was" : "were"} out of reach, which left ${voters.length - subjects.length} of ${
       voters.length
     } ${votersKnown ? "voters" : "known servers"} where ${needed} are needed`,
-    remedy: `Bring ${listOf(subjects)} back with ${subjects.length === 1 ? "its" : "their"} data. Only if that is impossible, ${forceNewQuorum(system)}. That can lose committed writes.`,
+    remedy: `Get ${listOf(subjects)} running and reachable, and keep ${subjects.length === 1 ? "its" : "their"} data. Only if that is impossible, ${forceNewQuorum(system)}. That can lose committed writes.`,
   }),
 
   runbook: {

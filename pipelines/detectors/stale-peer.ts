@@ -2,7 +2,7 @@ import { hostOf, isIp, isLoopback } from "../../ingest/addresses.js";
 import type { Mark, NamedRef } from "../observation.js";
 import { nodeOf, serversOf, type ClusterState } from "../state/model.js";
 import { extendIn, lengthOf, MINUTE, proofOf, type Run } from "../state/run.js";
-import { removePeer } from "./commands.js";
+import { forceNewQuorum, removePeer } from "./commands.js";
 import { defineDetector, threshold, type DetectorContext } from "./detector.js";
 
 interface Facts {
@@ -109,7 +109,7 @@ export const stalePeer = defineDetector<Facts>()({
         : `remove the old entry with ${removePeer(system, id ?? undefined)} and let ${node} join again`;
     return {
       summary: summaries[why],
-      remedy: `Once there is a leader, ${fix}. Give servers addresses that survive a restart.`,
+      remedy: `If there is a leader, ${fix}. If none can be elected, ${forceNewQuorum(system)}, which can lose committed writes. Give servers addresses that survive a restart.`,
     };
   },
 

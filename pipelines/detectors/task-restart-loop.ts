@@ -103,8 +103,9 @@ export const taskRestartLoop = defineDetector<Facts>()({
     const target = shellWord(allocation ?? "ALLOCATION");
     return {
       summary: `${who}${node ? ` on ${node}` : ""} ${[times, exhausted && "used up its restarts"].filter(Boolean).join(" and ")}${quoted(lastExit ?? undefined)}`,
-      remedy:
-        system === "nomad"
+      remedy: /OOM/.test(lastExit ?? "")
+        ? "It is killed for exceeding its memory limit. Raise the limit, or find what makes it grow."
+        : system === "nomad"
           ? `Read why it exits: \`nomad alloc logs -stderr ${target}${task ? ` ${shellWord(task)}` : ""}\`.`
           : `Read why it exits: \`kubectl logs --previous ${target}${task ? ` -c ${shellWord(task)}` : ""}\` and \`kubectl describe pod ${target}\`, in its namespace.`,
     };

@@ -98,7 +98,9 @@ export const vaultSealed = defineDetector<Facts>()({
       why === "sealed-itself"
         ? `${node} was sealed without shutting down, so it serves nothing and does not vote`
         : `${node} stayed sealed${lasting} after it started, so it serves nothing and does not vote${quoted(error ?? undefined)}`,
-    remedy: `Run \`vault operator unseal\` against ${node}. With auto-unseal, check its access to the key service.`,
+    remedy: error
+      ? `Auto-unseal fails, so unseal keys cannot help. Repair ${node}'s access to the key service.`
+      : `Run \`vault operator unseal\` against ${node}. With auto-unseal, check its access to the key service.`,
   }),
 
   runbook: {

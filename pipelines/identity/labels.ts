@@ -4,8 +4,9 @@ import type { System } from "../../ingest/events.js";
 
 const ENDINGS =
   /(?:[.-](?:gz|zst|zstd|tgz|tar|zip|log|txt|json|jsonl|ndjson|out|err|bak)|\.old|\.\d{1,3}|[._-]\d{8,}(?:-\d{6})?|[._-]\d{4}-\d\d-\d\d[\dT:._-]*)$/;
-const GENERIC =
-  /^(?:consul|nomad|vault|etcd|kubelet|k3s|rke2|agent|server|client|monitor|logs?|var|pods|containers|syslog|messages|daemon|journal|journalctl.*|current|previous.*|output|stdin|std(?:out|err)|debug|system|members|.*\.std(?:out|err)|[0-9a-f]{8,}|[\dTZ:+_-]+|\.{0,2})$/;
+const GENERIC_WORD =
+  /^(?:consul|nomad|vault|etcd|kubelet|k3s|rke2|agent|server|client|monitor|logs?|var|pods|containers|syslog|messages|daemon|journal|current|previous|insecure|out|output|std(?:in|out|err)|debug|system|members|docker|kubectl|talosctl|paste|terminal|all|task|events|)$/;
+const GENERIC_NAME = /^(?:journalctl.*|.*\.std(?:out|err)|[0-9a-f]{8,}|[\dTZ:+_-]+)$/;
 const POD_FOLDER = /^([a-z0-9-]+)_([a-z0-9.-]+)_[0-9a-f-]{32,}$/;
 const CONTAINER_LINK = /^([a-z0-9.-]+)_([a-z0-9-]+)_[a-z0-9-]+-[0-9a-f]{64}$/;
 /** Where `nomad operator debug` and `consul debug` keep each agent's log. */
@@ -15,6 +16,10 @@ const STATIC_POD = /^(?:etcd(?:-member)?|kubelet)-(?=.*[a-z])/;
 function stem(name: string): string {
   while (!isIp(name) && ENDINGS.test(name)) name = name.replace(ENDINGS, "");
   return name;
+}
+
+function isGeneric(name: string): boolean {
+  return GENERIC_NAME.test(name) || name.split(/[-_.]/).every((word) => GENERIC_WORD.test(word));
 }
 
 export interface Label {
@@ -40,12 +45,12 @@ export function labelOfPath(file: string, root: string): Label {
     if (part === "namespaces" && parts[n + 2] === "pods" && parts[n + 4])
       return { text: podLabel(parts[n + 1]!, parts[n + 3]!), generic: false };
   }
-  if (!GENERIC.test(name))
+  if (!isGeneric(name))
     return { text: name.replace(/^kubelet-|^(?:consul|nomad|vault|etcd)[-_](?=ip-|.*\..*[a-z])/, ""), generic: false };
   const bundled = BUNDLED_AGENT.exec(file)?.slice(1).find(Boolean);
   if (bundled) return { text: stem(bundled), generic: false };
   const folders = file.slice(root.length).split("/").slice(0, -1).map(stem);
-  const folder = folders.findLast((each) => !GENERIC.test(each));
+  const folder = folders.findLast((each) => !isGeneric(each));
   return folder
     ? { text: folder, generic: false }
     : { text: [...folders, name].filter(Boolean).join("/"), generic: true };

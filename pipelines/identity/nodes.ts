@@ -263,8 +263,14 @@ export class NodeDirectory {
       while (taken.has(name)) name += "'";
       taken.add(name);
       this.finalNames.set(entity, name);
-      const otherSpellings = names.size > 0 ? [] : given.flatMap(spellings);
-      const aliases = unique([...addresses, ...ids, ...given, ...otherSpellings]).filter((alias) => alias !== name);
+      const otherSpellings = names.size > 0 ? [] : given.flatMap(spellings).filter(({ length }) => length > 2);
+      const aliases = unique([
+        ...addresses,
+        ...ids,
+        ...given,
+        ...otherSpellings,
+        ...(given.length > 0 ? [] : labelled(true)),
+      ]).filter((alias) => alias !== name);
       this.nodes.push({
         name,
         ids: [...ids].filter((id) => id.length !== 8 || !OPAQUE_ID.test(id) || ids.size === 1),

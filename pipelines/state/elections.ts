@@ -42,7 +42,8 @@ function learnLeader(context: TrackerContext, peer: NamedRef, term: number | und
     node?.start !== undefined && mark.at - node.start.at < 15 * SECOND && !cluster.leaderless?.campaigned;
   const isNews = node !== undefined && mark.dated === (known?.mark.dated ?? mark.dated) && !justStarted;
   if (term !== undefined) {
-    if (known?.term === undefined || term > known.term) installLeader(context, peer.name, term, isNews);
+    if (known?.term === undefined) installLeader(context, peer.name, term, isNews);
+    else if (term > known.term) installLeader(context, peer.name, term, node !== undefined);
     else if (term === known.term && !known.resigned && cluster.leaderless) confirmLeader(context, false);
   } else if (contradicted || speaksForItself(named, mark.at)) {
     return;
@@ -252,7 +253,8 @@ export const elections: Tracker = {
       const node = context.node && serverOf(context.cluster, context.node.name);
       if (!node || node.stop || node.leader) return;
       node.fresh = true;
-      if (!context.cluster.everLed) complain(context);
+      // A Vault node that cannot join knows nothing about the cluster that it is asking.
+      if (!context.cluster.everLed && context.cluster.system !== "vault") complain(context);
     },
 
     configuration({ basis }, context) {

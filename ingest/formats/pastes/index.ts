@@ -5,9 +5,8 @@ import type { PasteOutput, PasteReader } from "./paste.js";
 import { TableReader } from "./tables.js";
 import { TaskEventReader } from "./task-events.js";
 
-/** Markdown fences, shell prompts, journalctl's notes, cuts marked with dots, and the frames of a Go stack trace. */
-const SURROUNDINGS =
-  /^(?:```|~~~|(?:\S{0,60} )?[$#] |[\w.-]+@[\w.-]+:\S*[$#] |\[[\w.-]+@[^\]]*\][$#] |-- .* --$|\.{3,}$|goroutine \d+ \[|created by |\/\S+\.go:\d+)/;
+/** Markdown fences, journalctl's notes, cuts marked with dots, and the frames of a Go stack trace. */
+const SURROUNDINGS = /^(?:```|~~~|░░|-- .* --$|\.{3,}$|goroutine \d+ \[|created by |\/\S+\.go:\d+)/;
 
 export class Pastes {
   private readonly readers: PasteReader[];

@@ -17,6 +17,8 @@ const ETCD_MEMBER =
 const ETCD_STATUS =
   /^\|? *(\S+:\d+) *[,|] *([0-9a-f]{10,16}) *[,|] *\d[\d.]+ *[,|][^,|]+[,|] *(true|false) *[,|](?: *(?:true|false) *[,|])? *(\d+)/;
 
+const ETCD_ALARM = /^memberID:(\d{1,20}) alarm:(NOSPACE|CORRUPT)/;
+
 function gossipStatus(word: string): EventOf<"member-status">["status"] {
   return word === "alive" || word === "failed" ? word : "left";
 }
@@ -28,6 +30,8 @@ export class TableReader implements PasteReader {
   constructor(private readonly out: PasteOutput) {}
 
   read(text: string): boolean {
+    const alarm = ETCD_ALARM.exec(text);
+    if (alarm) return this.readAlarm(alarm[1]!, alarm[2]!);
     if (text.length > 400 || !/ {2}|, |\| /.test(text)) return this.finish();
     if (this.readPeer(text)) return true;
     this.finish();
@@ -122,6 +126,18 @@ export class TableReader implements PasteReader {
     }
     if (found) this.out.emit(...found);
     return found !== undefined;
+  }
+
+  private readAlarm(decimalId: string, alarm: string): true {
+    const peer = { id: BigInt(decimalId).toString(16) };
+    const full = alarm === "NOSPACE";
+    this.out.emit(
+      "etcd",
+      full
+        ? { type: "storage-full", limit: "quota", peer }
+        : { type: "corruption", error: "the CORRUPT alarm is raised", peer },
+    );
+    return true;
   }
 
   private readEtcdStatus(text: string): boolean {
