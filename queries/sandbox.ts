@@ -8,6 +8,7 @@ import { asSubquery } from "./sandbox-text.js";
 import type { Database } from "./store/database.js";
 
 const TOO_LARGE = "the result is too large";
+const STOPPING = "the server is stopping";
 const MOST_WAITING = 16;
 
 export interface SandboxLimits {
@@ -35,6 +36,7 @@ export class Sandbox {
 
   /** Whatever is wrong with the query, a limit included, is an `InputError`. */
   async run(query: Query, limits: SandboxLimits, signal?: AbortSignal): Promise<QueryResult> {
+    if (this.stopped) throw new SandboxBusy(STOPPING);
     if (this.running < limits.concurrency) this.running++;
     else if (this.waiting.length < MOST_WAITING) await new Promise<void>((turn) => this.waiting.push(turn));
     else throw new SandboxBusy(`${MOST_WAITING} queries are already waiting; try again shortly`);
@@ -66,6 +68,7 @@ export class Sandbox {
       const options = { maxRows: limits.rows, signal: stop.signal };
       return await runQuery(this.database, { ...query, sql: bounded(query.sql, limits) }, options);
     } catch (error) {
+      if (this.stopped) throw new SandboxBusy(STOPPING);
       if (stop.signal.aborted)
         throw new InputError(`the query was stopped at the server's limit of ${limits.seconds} s`);
       if (!(error instanceof InputError && error.message.endsWith(TOO_LARGE))) throw error;

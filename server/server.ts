@@ -99,9 +99,8 @@ export async function startServer(
     undo.push(async () => {
       app.stop();
       removeLocator(store);
-      await Promise.all([listener.close(), ownerDoor.close(), reloading]);
+      await Promise.all([listener.close(), ownerDoor.close(), app.sandbox.stop(), reloading]);
       await inputs.stop();
-      await app.sandbox.stop();
     });
     writeLocator(store, { pid: process.pid, publicUrl: listener.url, url: ownerDoor.url, token });
     await inputs.change(live.inputs);

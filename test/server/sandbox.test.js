@@ -27,3 +27,10 @@ test("queries wait their turn up to a limit, and one whose client left gives up 
   await expect(endless).rejects.toThrow(/stopped/);
   expect((await Promise.all(waiting)).map(({ rows }) => rows[0][0])).toEqual([...Array(16).keys()]);
 });
+
+test("stopping interrupts what runs, and admits nothing more", async () => {
+  const sandbox = await sandboxWith();
+  const endless = sandbox.run({ sql: "SELECT sum(hash(range)) FROM range(1000000000000)" }, LIMITS);
+  await Promise.all([expect(endless).rejects.toThrow(/stopping/), sandbox.stop()]);
+  await expect(sandbox.run({ sql: "SELECT 1" }, LIMITS)).rejects.toThrow(/stopping/);
+});
