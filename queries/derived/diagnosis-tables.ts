@@ -11,12 +11,16 @@ export const DIAGNOSIS_TABLES: Record<string, Table> = {
       fields: "JSON",
       repeats: NUMBER,
     }),
+    // There can be millions, and a literal is many times quicker than a spread.
     rows: ({ observations }) =>
-      observations.flatMap(({ node, system, event: { type, ...fields }, mark, repeats }) => {
-        if (type === "log-ended") return [];
-        const { peer, term } = fields as { peer?: { name: string }; term?: number };
-        return { ...lineOf(mark), node, system, type, peer: peer?.name, term, fields, repeats };
-      }),
+      observations
+        .filter(({ event }) => event.type !== "log-ended")
+        .map(({ cluster, node, system, event, mark, repeats }) => {
+          const { ts, file, line } = lineOf(mark);
+          const { type, peer, term } = event as { type: string; peer?: { name: string }; term?: number };
+          const fields = { ...event, type: undefined };
+          return { scope: "", cluster, ts, file, line, node, system, type, peer: peer?.name, term, fields, repeats };
+        }),
   },
   clusters: {
     columns: { name: TEXT, system: TEXT, scope: TEXT, term: NUMBER, leader: TEXT, voters: TEXTS },

@@ -96,7 +96,11 @@ export const HISTORY_TABLES: Record<string, Table> = {
   registrations: {
     columns: perLine({ node: TEXT, kind: TEXT, id: TEXT, status: TEXT, inferred: FLAG }),
     rows: ({ history }) =>
-      history.of("registration").map(({ mark, what, ...rest }) => ({ ...lineOf(mark), kind: what, ...rest })),
+      history
+        .of("registration")
+        .map(({ mark, node, what, id, status, inferred }) =>
+          Object.assign(lineOf(mark), { node, kind: what, id, status, inferred }),
+        ),
   },
   beliefs: {
     columns: perLine({ node: TEXT, about: TEXT, value: TEXT, inferred: FLAG }),

@@ -10,14 +10,16 @@ import { toJson, type Columns, type Database } from "../store/database.js";
 
 /** These describe the present, so none of their rows is ever final. */
 const SNAPSHOTS = new Set(["clusters", "nodes"]);
-/** These are final only once they have left the engine's history. */
-const SPANS = new Set(["leaders", "leaderless"]);
+/** In these, a later event shows how an earlier one turned out. */
+const HINDSIGHT = new Set(["elections", "configurations"]);
 
 const digestOf = (rows: object[]): string => createHash("sha1").update(JSON.stringify(rows)).digest("hex");
 const EMPTY = digestOf([]);
 
-/** The facts of a view's final part, and of all of it. The final part's rows come first among the whole's. */
-function factsIn(view: ScopeView, nameOf: (cluster: string) => string): Record<"final" | "whole", ClusterFacts[]> {
+type Part = "final" | "provisional" | "whole";
+
+/** The final part's rows come first among the whole's. A span is final only once it has left the engine's history. */
+function factsIn(view: ScopeView, nameOf: (cluster: string) => string): Record<Part, ClusterFacts[]> {
   const { absorbed, pending, directory, states } = view;
   function facts(slices: Slice[], spans: ScopeView["retired"]): ClusterFacts[] {
     const histories = new Map<string, History>();
@@ -30,7 +32,11 @@ function factsIn(view: ScopeView, nameOf: (cluster: string) => string): Record<"
     for (const { summary } of all) summary.name = nameOf(summary.name);
     return all;
   }
-  return { final: facts([absorbed], view.retired), whole: facts([absorbed, pending], view.histories) };
+  return {
+    final: facts([absorbed], view.retired),
+    provisional: facts([pending], view.histories),
+    whole: facts([absorbed, pending], view.histories),
+  };
 }
 
 /** Writes a scope's views into the tables that a load fills, touching only those that have changed. */
@@ -50,13 +56,14 @@ export class ViewTables {
       (row: { cluster?: string }) => ({ ...row, cluster: row.cluster && nameOf(row.cluster) }),
     );
     await this.replace(scope, "derived.writers", LOG_LOOKUPS.writers, writers);
-    const { final, whole } = factsIn(view, nameOf);
+    const { final, provisional, whole } = factsIn(view, nameOf);
     for (const [name, table] of Object.entries(TABLES)) {
       const parts = whole.map((facts, n) => {
+        if (SNAPSHOTS.has(name)) return { settled: [], recent: rowsOf(table, facts) };
+        const settled = rowsOf(table, final[n]!);
+        if (!HINDSIGHT.has(name)) return { settled, recent: rowsOf(table, provisional[n]!) };
         const recent = rowsOf(table, facts);
-        const own = SNAPSHOTS.has(name) ? [] : rowsOf(table, final[n]!);
-        // From the whole, since a later event can show how an earlier one turned out.
-        return { settled: SPANS.has(name) ? own : recent.splice(0, own.length), recent };
+        return { settled: recent.splice(0, settled.length), recent };
       });
       const [settled, recent] = [parts.flatMap((part) => part.settled), parts.flatMap((part) => part.recent)];
       if (name === "configurations") await this.supersede(scope, [...settled, ...recent]);

@@ -5,7 +5,7 @@ import type { Context } from "./options.js";
 import type { Writer } from "./writer.js";
 
 /** Views and pages take their turn between groups. */
-const BYTES_PER_GROUP = 8 << 20;
+const BYTES_PER_GROUP = 4 << 20;
 /** Roughly what a waiting batch costs besides its text. */
 const BYTES_PER_BATCH = 256;
 

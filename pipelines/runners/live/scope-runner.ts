@@ -35,6 +35,8 @@ export class ScopeRunner {
   clusters: ScopedCluster[] = [];
   /** When the oldest lines that no view has had a chance to see were stored. */
   waitingSince: number | undefined;
+  /** By `performance.now()`. */
+  restsUntil = 0;
   private engine: LiveScope;
   private unsavedView: ScopeView | undefined;
   private hasUnviewedLines = false;

@@ -1,0 +1,80 @@
+import type { Board } from "./board.js";
+import type { Intake } from "./intake.js";
+import { applyLosses } from "./losses.js";
+import type { Context } from "./options.js";
+import type { LivePaging } from "./paging.js";
+import type { ScopeRunner } from "./scope-runner.js";
+import type { RunnerState } from "./state.js";
+import type { Writer } from "./writer.js";
+
+/** A scope whose view took t rests for 4t, or longer if others took time too, but no longer than a page can afford. */
+const REST_PER_WORK = 4;
+const LONGEST_REST = 1200;
+
+/** `caught-up` makes the SQL views current, and `checkpoint` also leaves nothing to read again. */
+type Depth = "routine" | "caught-up" | "checkpoint";
+
+/** Turns stored lines into incidents and pages. */
+export class Settler {
+  constructor(
+    private readonly context: Context,
+    private readonly writer: Writer,
+    private readonly board: Board,
+    private readonly sink: Intake,
+    private readonly paging: LivePaging,
+  ) {}
+
+  /** Runs the engines and the pager, and commits all that follows from them together. */
+  async settle(state: RunnerState, depth: Depth): Promise<void> {
+    const { store, clock, configuration } = this.context;
+    const { ledger, pager } = state;
+    const scopes = [...state.scopes.values()];
+    const now = clock();
+    const { paged, deleted } = await this.writer.commit(async () => {
+      applyLosses(state, this.board, configuration.alerts, now);
+      await this.lookAt(scopes, depth, now);
+      const outdated = depth === "routine" && this.isQuiet(now) && scopes.find((scope) => scope.wantsRebuild(now));
+      const deleted = await this.saveIncidents(state);
+      if (outdated) {
+        await outdated.rebuild(now, "some came late");
+        applyLosses(state, this.board, configuration.alerts, now);
+        outdated.look(now);
+        await outdated.save(now);
+        deleted.push(...(await this.saveIncidents(state)));
+      }
+      const paged = pager.update(ledger.incidents, clock());
+      await store.saveAlerts(paged.rows);
+      return { paged, deleted };
+    });
+    this.board.show(ledger.incidents, state.clusters, deleted);
+    this.paging.send(paged);
+  }
+
+  private async lookAt(scopes: ScopeRunner[], depth: Depth, now: number): Promise<void> {
+    const thorough = depth !== "routine";
+    const costs = new Map<ScopeRunner, number>();
+    for (const scope of scopes) {
+      const began = performance.now();
+      if (!thorough && began < scope.restsUntil) continue;
+      scope.look(now, { thorough });
+      if (depth === "checkpoint" || scope.needsSaving(now, thorough)) await scope.save(now, depth === "checkpoint");
+      costs.set(scope, performance.now() - began);
+    }
+    const total = [...costs.values()].reduce((sum, cost) => sum + cost, 0);
+    for (const [scope, cost] of costs)
+      scope.restsUntil = performance.now() + Math.min(LONGEST_REST, REST_PER_WORK * Math.min(total, cost * costs.size));
+  }
+
+  /** Returns the IDs that were deleted. */
+  private async saveIncidents({ ledger }: RunnerState): Promise<string[]> {
+    const changes = ledger.takeChanges();
+    await this.context.store.saveIncidents(changes);
+    return changes.deleted;
+  }
+
+  /** A rebuild holds up lines and pages, so it waits until few lines are queued and no page is about to go out. */
+  private isQuiet(now: number): boolean {
+    const isImminent = this.paging.pages().some(({ dueAt }) => dueAt !== null && dueAt > now - LONGEST_REST * 2);
+    return this.sink.queuedBytes < 1 << 20 && !isImminent;
+  }
+}
