@@ -155,7 +155,7 @@ export class LiveScope {
       (now - source.arrivedAt < 3 * SECOND || awaited.has(source)) && time > -Infinity ? time : [],
     );
     const ages = isLive && now - this.restoredAt > RECONNECTING;
-    const cut = this.cutFor(all, ages ? now - this.limits.reorderWindow : -Infinity, Math.min(...active));
+    const cut = this.cutFor(all, ages ? now - this.limits.reorderWindow : -Infinity, Math.min(...active), now);
     const { absorbed, pending, retired } = this.checkpoint.absorb(all, cut, directory, clocks);
 
     const records: Slice["records"] = [];
@@ -205,9 +205,10 @@ export class LiveScope {
     return inputs.sort((a, b) => compareText(a.source.file, b.source.file));
   }
 
-  private cutFor(all: Observation[], oldBefore: number, reachedByAll: number): Cut {
+  private cutFor(all: Observation[], oldBefore: number, reachedByAll: number, now: number): Cut {
     const { pendingEvents, mostPendingEvents } = this.limits;
-    const dated = all.filter(({ mark }) => mark.dated && mark.at >= this.checkpoint.until);
+    // To absorb the future, as a zone that is not yet known suggests it, would make every true time late.
+    const dated = all.filter(({ mark }) => mark.dated && mark.at >= this.checkpoint.until && mark.at <= now);
     const halfOf = (most: number): number => (dated.length > most ? dated.at(-(most >> 1))!.mark.at : -Infinity);
     // In steps of a minute, since each step saves the engine.
     const isDue = (dated[0]?.mark.at ?? Infinity) < oldBefore - MINUTE;

@@ -38,7 +38,7 @@ export interface LiveStatistics {
   storeBytes: number;
   deliveries: { receiver: string; outcome: string; count: number }[];
   outboxPending: number;
-  /** Why new lines are being refused, if they are. */
+  /** Why new lines are being refused or not diagnosed, if they are. */
   unhealthy: string | null;
 }
 

@@ -12,7 +12,7 @@ export const MIGRATIONS: Migration[] = [
       CREATE TABLE internal.sources (
         id INTEGER NOT NULL, file VARCHAR NOT NULL, origin VARCHAR NOT NULL, modified DOUBLE, override JSON NOT NULL,
         lines BIGINT NOT NULL, head VARCHAR NOT NULL, position VARCHAR, expired BIGINT NOT NULL, arrived_at DOUBLE,
-        declared JSON);
+        declared JSON, zone_offset INTEGER);
       CREATE TABLE internal.lines (
         source INTEGER NOT NULL, line BIGINT NOT NULL, raw VARCHAR USING COMPRESSION zstd,
         writer INTEGER, written BIGINT, clock VARCHAR, level VARCHAR, understood VARCHAR, logger VARCHAR,

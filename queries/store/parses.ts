@@ -86,9 +86,9 @@ export async function readParses(database: Database, sources: StoredSource[]): P
 }
 
 export function inputsOf(sources: StoredSource[], parses: Parses): StoredInput[] {
-  return sources.map(({ id, file, modified, override }) => ({
-    id,
-    source: { ...parses.get(id)!, file, modified },
-    override,
-  }));
+  return sources.map(({ id, file, modified, override, zoneOffset }) => {
+    const parsed = parses.get(id)!;
+    parsed.clockHints.offset ??= zoneOffset;
+    return { id, source: { ...parsed, file, modified }, override };
+  });
 }

@@ -16,6 +16,7 @@ const COLUMNS = {
   expired: "BIGINT",
   arrivedAt: "DOUBLE",
   declared: "JSON",
+  zoneOffset: "INTEGER",
 };
 
 export async function writeSources(database: Database, sources: StoredSource[]): Promise<void> {
@@ -39,13 +40,14 @@ export class Sources {
   static async read(database: Database): Promise<Sources> {
     type Row = Omit<StoredSource, "override" | "declared"> & { override: string; declared: string | null };
     const rows = await database.all<Row>(
-      `SELECT * EXCLUDE (arrived_at), arrived_at AS "arrivedAt" FROM internal.sources ORDER BY id`,
+      `SELECT * RENAME (arrived_at AS "arrivedAt", zone_offset AS "zoneOffset") FROM internal.sources ORDER BY id`,
     );
     const all = rows.map((row) => ({
       ...row,
       lines: Number(row.lines),
       expired: Number(row.expired),
       arrivedAt: row.arrivedAt ?? undefined,
+      zoneOffset: row.zoneOffset ?? undefined,
       declared: row.declared === null ? undefined : (JSON.parse(row.declared) as StoredSource["declared"]),
       modified: row.modified ?? undefined,
       position: row.position ?? undefined,

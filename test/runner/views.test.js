@@ -121,3 +121,26 @@ test("DuckDB reaches no file outside the exports folder, and its settings are lo
   await expect(connection.run("SET memory_limit = '9GB'")).rejects.toThrow("locked");
   connection.closeSync();
 });
+
+test("a zone that was learned from when lines arrive survives a rebuild", async () => {
+  let now = Date.UTC(2027, 0, 1, 12);
+  const service = await open({ clock: () => now });
+  for (const second of ["00", "06", "12"]) {
+    await service.send("etcd-1.log", `2027-01-01 20:00:${second}.000000 I | etcdserver: hello\n`);
+    now += 6000;
+  }
+  await service.reload({ overrideFor: () => ({ node: "renamed" }) });
+  expect(service.logged.join()).toContain("rebuilding");
+  expect(await service.rows("SELECT min(ts) AS ts FROM logs")).toEqual([{ ts: "2027-01-01T12:00:00.000Z" }]);
+});
+
+test("a fault in one scope's engine stops neither storing nor other scopes, and a reload ends it", async () => {
+  const isIgnored = (subject, kind, cluster) => cluster === "bad" && subject.missing.property;
+  const service = await open({ settings: { isIgnored } });
+  for (const scope of ["bad", "good", "bad"]) await service.send(`${scope}.log`, slowDisk(Date.now()), { scope });
+  expect(service.incidents()).toMatchObject([{ cluster: "good" }]);
+  expect(service.statistics()).toMatchObject({ linesStored: 9, unhealthy: expect.stringContaining('scope "bad"') });
+  await service.reload({});
+  expect(service.incidents()).toHaveLength(2);
+  expect(service.statistics().unhealthy).toBeNull();
+});

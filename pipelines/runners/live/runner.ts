@@ -73,7 +73,8 @@ export class LiveRunner implements LiveService {
   statistics(): LiveStatistics {
     const { counters, store, clock } = this.context;
     const now = clock();
-    const waiting = [...this.writer.state.scopes.values()].map(({ waitingSince }) => waitingSince ?? now);
+    const scopes = [...this.writer.state.scopes.values()];
+    const waiting = scopes.map(({ waitingSince }) => waitingSince ?? now);
     return {
       linesStored: counters.linesStored,
       lateEvents: counters.lateEvents,
@@ -84,7 +85,7 @@ export class LiveRunner implements LiveService {
       storeBytes: counters.storeBytes,
       deliveries: [...counters.deliveries.values()].map((each) => ({ ...each })),
       outboxPending: this.paging.deliveries().filter(({ state }) => state === "pending").length,
-      unhealthy: store.shortage() ?? this.writer.failure?.message ?? null,
+      unhealthy: store.shortage() ?? this.writer.failure?.message ?? scopes.find(({ fault }) => fault)?.fault ?? null,
     };
   }
 

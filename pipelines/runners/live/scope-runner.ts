@@ -1,3 +1,4 @@
+import { causeOf } from "../../../ingest/errors.js";
 import type { Input } from "../../../ingest/input.js";
 import type { LineRecord } from "../../../ingest/parsed.js";
 import { unique } from "../../collections.js";
@@ -9,10 +10,9 @@ import { outlivesItsLines, scopeOwner } from "./kept.js";
 import type { Ledger } from "./ledger.js";
 import type { ClusterNames } from "./names.js";
 import type { Context } from "./options.js";
+import { rereadLevel } from "./reread.js";
 import type { StoredSource } from "./store.js";
 
-const LINES_PER_READ = 20_000;
-const LINES_PER_REPLAYED_VIEW = 100_000;
 /** These bound what is read again after a crash, and how old the SQL views of a killed server are. */
 const LINES_PER_CHECKPOINT = 200_000;
 const SAVE_EVERY = 15 * SECOND;
@@ -35,6 +35,8 @@ export class ScopeRunner {
   clusters: ScopedCluster[] = [];
   /** When the oldest lines that no view has had a chance to see were stored. */
   waitingSince: number | undefined;
+  /** Why its engine has stopped. Its lines are still stored, and a reload or restart reads them again. */
+  fault: string | undefined;
   /** By `performance.now()`. */
   restsUntil = 0;
   private engine: LiveScope;
@@ -74,6 +76,7 @@ export class ScopeRunner {
       source.lines = record.line;
     });
     source.arrivedAt = now;
+    source.zoneOffset = this.open(source).source.clockHints.offset;
     this.unsavedLines += source.lines - before;
     this.waitingSince ??= now;
     this.hasUnviewedLines = true;
@@ -85,16 +88,13 @@ export class ScopeRunner {
 
   /** Brings the ledger up to date. A view that has absorbed something must be saved before the next. */
   look(now: number, { thorough = false, unfinished = [] as string[] } = {}): void {
-    const late = this.engine.lateEvents;
-    const view = this.engine.view(now, { force: thorough && this.hasUnviewedLines, unfinished });
+    const view = this.view(now, thorough && this.hasUnviewedLines, unfinished);
     this.waitingSince = undefined;
     if (!view) return;
     const { name: scope, names } = this;
     this.unsavedView = view;
     this.hasUnviewedLines = false;
     this.stranded = view.stranded;
-    this.context.counters.lateEvents += this.engine.lateEvents - late;
-    if (this.engine.lateEvents > late) this.lateAt = now;
     const isPast = ({ end }: Incident): boolean => (end === null ? 0 : Date.parse(end)) < view.forgottenBefore;
     const incidents = view.incidents.map((incident) => names.publish(scope, incident));
     this.ledger.replace(scopeOwner(scope), incidents, now, isPast);
@@ -119,7 +119,7 @@ export class ScopeRunner {
     const { name, unsavedView: view } = this;
     const { store } = this.context;
     if (withCheckpoint || this.hasAbsorbed || this.unsavedLines >= LINES_PER_CHECKPOINT) {
-      await store.saveCheckpoint(name, this.engine.save());
+      if (!this.fault) await store.saveCheckpoint(name, this.engine.save());
       this.unsavedLines = 0;
     }
     if (view) await store.saveView(name, view, (cluster) => this.names.of(name, cluster));
@@ -131,12 +131,13 @@ export class ScopeRunner {
   async restore(sources: StoredSource[], now: number): Promise<void> {
     for (const source of sources) this.sources.add(source);
     const saved = await this.context.store.readCheckpoint(this.name);
-    if (saved !== undefined && this.engine.restore(saved, now)) await this.replay(now);
+    const goesOn = (source: StoredSource): boolean => this.open(source).source.counts.lines >= source.expired;
+    if (saved !== undefined && this.engine.restore(saved, now) && sources.every(goesOn)) await this.replay(now);
     else await this.rebuild(now, "it has no checkpoint of this version");
   }
 
   wantsRebuild(now: number): boolean {
-    if (this.engine.lateEvents === 0 && !this.stranded) return false;
+    if (this.fault || (this.engine.lateEvents === 0 && !this.stranded)) return false;
     if (now - this.lateAt < QUIET_BEFORE_REBUILD || now - this.rebuiltAt < BETWEEN_REBUILDS) return false;
     return this.storedLines <= this.context.limits.rebuildLines;
   }
@@ -162,6 +163,26 @@ export class ScopeRunner {
     await this.save(now, true);
   }
 
+  /** A fault in one scope's engine must not stop the storing of lines, or the pages of other scopes. */
+  private view(now: number, force: boolean, unfinished: string[]): ScopeView | undefined {
+    const { engine, name: scope } = this;
+    const { counters, logger } = this.context;
+    const before = engine.lateEvents;
+    try {
+      const view = this.fault ? undefined : engine.view(now, { force, unfinished });
+      const events = engine.lateEvents - before;
+      if (events === 0) return view;
+      if (now - this.lateAt > BETWEEN_REBUILDS) logger.warn({ scope, events }, "events came too late to be reordered");
+      counters.lateEvents += events;
+      this.lateAt = now;
+      return view;
+    } catch (error) {
+      this.fault = `scope ${JSON.stringify(scope)} is no longer diagnosed: ${causeOf(error)}`;
+      logger.error({ err: error }, this.fault);
+      return undefined;
+    }
+  }
+
   private get hasAbsorbed(): boolean {
     return (this.unsavedView?.absorbed.observations.length ?? 0) > 0;
   }
@@ -172,6 +193,7 @@ export class ScopeRunner {
 
   private open(source: StoredSource): Input {
     const input = this.engine.open(keyOf(source), source.override, source.expired, source);
+    input.source.clockHints.offset ??= source.zoneOffset;
     return Object.assign(input, { id: source.id, override: source.override });
   }
 
@@ -179,6 +201,7 @@ export class ScopeRunner {
     this.engine.push(keyOf(source), text, now, {
       onLine,
       admits: (event) => {
+        if (this.fault) return false;
         const exceeded = this.census.count(event);
         if (exceeded) this.context.counters.add("dropped", `too-many-${exceeded}`);
         return !exceeded;
@@ -186,34 +209,17 @@ export class ScopeRunner {
     });
   }
 
-  /** Feeds the stored lines that the engine has not had, keeping the sources level in time. */
   private async replay(now: number): Promise<void> {
-    const behind = new Map<string, { source: StoredSource; done: number }>();
-    for (const source of this.sources) {
-      const done = this.open(source).source.counts.lines;
-      if (done < source.lines) behind.set(keyOf(source), { source, done });
+    const progress = new Map([...this.sources].map((source) => [source, this.open(source).source.counts.lines]));
+    const slowest = (behind: StoredSource[]): StoredSource => {
+      const key = this.engine.slowest(behind.map(keyOf), now);
+      return behind.find((source) => keyOf(source) === key)!;
+    };
+    for await (const { lines, behind } of rereadLevel(this.context.store, progress, slowest, this.feed.bind(this))) {
+      this.unsavedLines += lines;
+      this.hasUnviewedLines = true;
+      this.look(now, { thorough: true, unfinished: behind.map(keyOf) });
+      if (this.hasAbsorbed || behind.length === 0) await this.save(now);
     }
-    const step = Math.max(500, Math.min(LINES_PER_READ, Math.floor(LINES_PER_REPLAYED_VIEW / behind.size)));
-    const unread = [...behind.keys()];
-    for (let unviewed = 0; behind.size > 0;) {
-      const key = unread.pop() ?? this.engine.slowest([...behind.keys()], now);
-      const { source, done } = behind.get(key)!;
-      const last = Math.min(done + step, source.lines);
-      await this.context.store.reread(source, done + 1, last, (text) => {
-        const records: LineRecord[] = [];
-        this.feed(source, text, source.arrivedAt ?? 0, (record) => records.push(record));
-        return records;
-      });
-      if (last === source.lines) behind.delete(key);
-      else behind.set(key, { source, done: last });
-      this.unsavedLines += last - done;
-      if ((unviewed += last - done) < LINES_PER_REPLAYED_VIEW || unread.length > 0) continue;
-      unviewed = 0;
-      this.look(now, { unfinished: [...behind.keys()] });
-      if (this.hasAbsorbed) await this.save(now);
-    }
-    this.hasUnviewedLines = true;
-    this.look(now, { thorough: true });
-    await this.save(now);
   }
 }

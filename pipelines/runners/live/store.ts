@@ -24,6 +24,8 @@ export interface StoredSource {
   position?: string;
   /** When a live input last delivered lines. */
   arrivedAt?: number;
+  /** The zone of its timestamps, in milliseconds from UTC, which only their arrival may have shown. */
+  zoneOffset?: number;
   /** What a live input said about it. A loaded file has none. */
   declared?: Pick<SourceOverride, "scope" | "node">;
 }
