@@ -129,7 +129,7 @@ export class Interpreter {
     const owner = origin.distribution && event.type.startsWith("process-") ? origin.agent("etcd") : this.writer!;
     const writer = (this.writer = origin.attribute(owner, event, time));
     this.events.add(event, writer, at);
-    if (event.type !== "process-started" && event.type !== "member-status") return;
+    if (event.type !== "process-started" && event.type !== "member-status" && event.type !== "node-conflict") return;
     if (!this.names.has(origin)) this.names.set(origin, new OwnNameFinder());
     const self = this.names.get(origin)!.see(event, time);
     if (self && !origin.knows(writer, "name")) this.add({ type: "identity", self }, origin, at);

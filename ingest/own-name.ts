@@ -6,14 +6,23 @@ const START_UP = 5000;
 /** An agent's first gossip join after a start is its own. In JSON logs nothing else gives its name. */
 export class OwnNameFinder {
   private firstJoin: { peer: Ref; time: number } | undefined;
+  private contested: Ref | undefined;
   private awaitedSince: number | undefined;
 
   /** Returns the writer's own name and address when `event` settles them. */
   see(event: LogEvent, time: number): Ref | undefined {
     if (event.type === "process-started") return this.started(event.stage, time);
+    if (event.type === "node-conflict") return this.conflicted(event);
     return event.type === "member-status" && event.status === "alive" && !event.listed
       ? this.joined(event, time)
       : undefined;
+  }
+
+  /** memberlist names the contested name, and serf's next line says that it is the writer's own. */
+  private conflicted({ peer, over }: EventOf<"node-conflict">): Ref | undefined {
+    const own = peer || over !== "name" ? undefined : this.contested;
+    this.contested = peer;
+    return own;
   }
 
   private started(stage: number, time: number): Ref | undefined {

@@ -4,8 +4,10 @@ import { detectors } from "./detectors/index.js";
 import { findIncident, forgetEndedBefore, resolve, type IncidentState } from "./incident-book.js";
 import type { Mark, Observation } from "./observation.js";
 import type { Settings } from "./settings.js";
+import { campaigns } from "./state/campaigns.js";
 import { configurations } from "./state/configurations.js";
-import { elections } from "./state/elections.js";
+import { followers } from "./state/followers.js";
+import { knownLeaders } from "./state/known-leaders.js";
 import type { HistoryRecord } from "./state/history.js";
 import { newCluster, nodeOf, type ClusterState } from "./state/model.js";
 import { processes } from "./state/processes.js";
@@ -13,10 +15,20 @@ import { reachability } from "./state/reachability.js";
 import { registrations } from "./state/registrations.js";
 import { SECOND } from "./state/run.js";
 import type { Handlers, Happening, Tracker } from "./state/tracker.js";
+import { votes } from "./state/votes.js";
 import { QUIET_TIMER, Step, type ActiveDetector, type EngineState } from "./step.js";
 import { setTimer, takeDueTimer, type Timer } from "./timers.js";
 
-const trackers: Tracker[] = [processes, reachability, elections, configurations, registrations];
+const trackers: Tracker[] = [
+  processes,
+  reachability,
+  campaigns,
+  followers,
+  knownLeaders,
+  votes,
+  configurations,
+  registrations,
+];
 
 const CHECKPOINT_VERSION = 1;
 /** After this long without an event in a cluster, no more evidence is on its way. */

@@ -70,6 +70,7 @@ export const errorTexts: ErrorText[] = [
     about: "consul",
     read: unknownService,
   },
+  { pattern: /ServiceID \\*"[\w./:-]+(?=\\*" does not exist)/, about: "consul", read: unknownService },
   { pattern: /Connect proxy sidecar: missing \\*"[\w./:-]+/, about: "consul", read: unknownService },
   { pattern: /Node name \S+ is reserved by node \S+/, about: "consul", read: reservedName },
   { pattern: /Member '[^']+' has conflicting node ID/, about: "consul", read: sharedId },
@@ -77,4 +78,4 @@ export const errorTexts: ErrorText[] = [
 
 /** A cheap first pass: nearly every line fails it, and is spared the patterns above. */
 export const MAY_HOLD_ERROR =
-  /etcdserver: [lnrtmc]|cluster leader|not active but|HA cluster|enqueuing|space|quota exceeded|too many|cannot a|out of memory|conns_per|maximum RPC|wal(?:pb)?: |snap: |out of range|bootstrapped|panic: |reachable pages|invalid [fpd]|already freed|Page expected|checksum error|is corrupt|existing snapshots|is missing|nknown service|sidecar: missing|is reserved by|conflicting node/;
+  /etcdserver: [lnrtmc]|cluster leader|not active but|HA cluster|enqueuing|space|quota exceeded|too many|cannot a|out of memory|conns_per|maximum RPC|wal(?:pb)?: |snap: |out of range|bootstrapped|panic: |reachable pages|invalid [fpd]|already freed|Page expected|checksum error|is corrupt|existing snapshots|is missing|nknown service|ServiceID |sidecar: missing|is reserved by|conflicting node/;

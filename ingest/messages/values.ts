@@ -1,6 +1,8 @@
 // Readers for the values that many messages share.
 import { cleanAddress, isAddress } from "../addresses.js";
 import type { EventOf, LogEvent, Member, Ref } from "../events.js";
+import type { Fields } from "../formats/fields.js";
+import type { Meaning } from "./rule.js";
 
 const RAFT_PEER = /^\{(?:Voter|Nonvoter|Staging) (\S+) ([^\s}]+)\}/;
 const NODE_AT = /^Node at (\S+) \[/;
@@ -36,6 +38,14 @@ export function servers(text: string | undefined): Member[] | undefined {
 export function etcdMember(id: string | undefined, urls?: string): Ref | undefined {
   if (!id || !/^[0-9a-f]{2,16}$/.test(id)) return undefined;
   return urls ? { id, address: firstUrl(urls) } : { id };
+}
+
+/** Reads a message that is about the etcd member in the first of `keys`. */
+export function forMember(keys: string[], read: (peer: Ref, f: Fields) => Meaning) {
+  return (f: Fields): Meaning => {
+    const peer = etcdMember(f.text(...keys));
+    return peer && read(peer, f);
+  };
 }
 
 export function firstUrl(urls: string): string {

@@ -43,7 +43,7 @@ function assess(
     // With its voter set unknown, only its lost rounds show that it cannot win.
     const stuck = own
       ? !own.includes(longest.name) || !couldWin(cluster, own, now)
-      : (longest.campaign?.moments ?? 0) >= 3 && longest.outages.size > 0 && !longest.outages.has(refused.name);
+      : (longest.campaign?.moments ?? 0) >= 3 && !longest.outages.has(refused.name);
     // Too few servers for anybody to win is a lost quorum.
     if (
       !stuck ||
@@ -112,11 +112,13 @@ export const electionDeadlock = defineDetector<Facts>()({
     const terms =
       fromTerm !== null && toTerm !== fromTerm ? `Terms ran from ${fromTerm} to ${toTerm} with no leader. ` : "";
     const lengths = longestIndex === null ? "" : ` (${longestIndex} against ${refusedIndex})`;
-    const absent = down.length > 0 ? `${listOf(down)}, which ${isOrAre(down)} down` : "too few servers";
+    const absent = `${listOf(down)}, which ${isOrAre(down)} down`;
     const why =
       asks?.includes(refused) === false
-        ? `its configuration lacks ${refused}, so it asks only ${asks.length === down.length ? absent : listOf(asks)}`
-        : `it needs the vote of ${absent}`;
+        ? `its configuration lacks ${refused}, so it asks only ${asks.length === 0 ? "itself" : asks.length === down.length ? absent : listOf(asks)}`
+        : down.length > 0
+          ? `it needs the vote of ${absent}`
+          : "it gathers no quorum";
     const peers = [longest, refused].map((name) => ({
       id: idOf(name) ?? "RAFT_ID",
       address: addressOf(name) ?? "HOST:PORT",

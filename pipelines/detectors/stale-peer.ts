@@ -62,6 +62,35 @@ export const stalePeer = defineDetector<Facts>()({
     },
     "peer-replaced": ({ peer }, context) =>
       used(peer, { why: "replaced", listedAs: peer.id ?? peer.name, actual: null }, [], context),
+    // A lone server whose only voter is somebody else was that voter, before it moved.
+    "not-a-voter"(_, { node, mark, ...context }) {
+      const [only, ...others] = node?.configuration?.members ?? [];
+      const listedAs = hostOf(only?.address ?? "");
+      if (
+        context.cluster.system === "vault" ||
+        !node?.address ||
+        !only ||
+        others.length > 0 ||
+        node.stop ||
+        !isIp(listedAs) ||
+        listedAs === node.address.host
+      )
+        return;
+      if (only.name !== node.name && nodeOf(context.cluster, only.name).heard !== undefined) return;
+      const facts: Facts = {
+        why: "moved",
+        listedAs,
+        actual: node.address.host,
+        listedBy: node.name,
+        id: only.id ?? null,
+      };
+      context.raise(node.name, {
+        subjects: [node.name],
+        since: mark,
+        evidence: [...node.configuration!.marks, node.address.mark, mark],
+        facts,
+      });
+    },
     "peer-back"({ peer }, context) {
       context.memory.delete(peer);
       context.resolve(peer);

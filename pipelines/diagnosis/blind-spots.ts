@@ -1,7 +1,7 @@
 import { isLower } from "../../ingest/coverage.js";
 import type { Level } from "../../ingest/line.js";
 import { groupBy } from "../collections.js";
-import type { NodeIdentity } from "../identity/nodes.js";
+import type { NodeIdentity } from "../identity/node-names.js";
 import type { Replay } from "../replay.js";
 import { MINUTE } from "../state/run.js";
 import type { BlindSpots } from "./report.js";

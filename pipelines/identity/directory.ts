@@ -7,7 +7,8 @@ import { nameClusters } from "./cluster-names.js";
 import { sortIntoClusters } from "./clusters.js";
 import { GossipNames } from "./gossip-names.js";
 import { commonFolder } from "./labels.js";
-import { NodeDirectory, type NodeIdentity } from "./nodes.js";
+import type { NodeIdentity } from "./node-names.js";
+import { NodeDirectory } from "./nodes.js";
 import { dropSharedLabels } from "./segments.js";
 import { collectClaims, establishedOf, findVoices, type Voice } from "./voices.js";
 

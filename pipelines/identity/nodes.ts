@@ -4,16 +4,9 @@ import type { Ref } from "../../ingest/events.js";
 import { getOrAdd, groupBy, unique } from "../collections.js";
 import { Entity } from "./entity.js";
 import { spellings } from "./labels.js";
+import { describeNode, type NodeIdentity } from "./node-names.js";
 import { carriesOn } from "./segments.js";
-import { addressKey, establishedOf, type Claim, type Voice } from "./voices.js";
-
-export interface NodeIdentity {
-  name: string;
-  ids: string[];
-  addresses: string[];
-  aliases: string[];
-  voices: Voice[];
-}
+import { addressKey, type Claim, type Voice } from "./voices.js";
 
 interface Binding {
   time: number;
@@ -21,8 +14,6 @@ interface Binding {
   address?: string;
   entity: Entity;
 }
-
-const OPAQUE_ID = /^[0-9a-f-]{8,}$/;
 
 export class NodeDirectory {
   readonly nodes: NodeIdentity[] = [];
@@ -232,52 +223,9 @@ export class NodeDirectory {
     for (const entity of unique(
       [...this.byName.values(), ...this.byVoice.values(), ...this.byId.values(), ...bound].map(({ root }) => root),
     )) {
-      const { voices, names, ids, addresses, labels } = entity;
-      const labelled = (generic: boolean, wrapped?: boolean): string[] =>
-        voices.flatMap(({ label, writer }) =>
-          label.generic === generic && writer.lines > 0 && (!wrapped || writer.host) ? label.text : [],
-        );
-      const given = unique([
-        ...voices.flatMap(({ input }) => input.override.node ?? []),
-        // k3s names its etcd member after the machine, with a random suffix.
-        ...labelled(false, true).filter((host) =>
-          [...names].some((name) => name.replace(/-[0-9a-f]{8}$/, "") === host),
-        ),
-        ...names,
-        ...[...ids].filter((id) => !OPAQUE_ID.test(id)),
-        ...labelled(false, true),
-        ...labels,
-        ...labelled(false),
-      ]);
-      const options = [
-        ...given,
-        ...[...addresses].flatMap((address) => addressKey(address) ?? []),
-        ...ids,
-        ...labelled(true),
-      ];
-      const kept = [
-        ...voices.flatMap((voice) => establishedOf(voice)?.node ?? []),
-        ...options.filter(this.isEstablished),
-      ];
-      let name = [...kept, ...options].find((option) => !taken.has(option)) ?? options[0] ?? "unnamed";
-      while (taken.has(name)) name += "'";
-      taken.add(name);
-      this.finalNames.set(entity, name);
-      const otherSpellings = names.size > 0 ? [] : given.flatMap(spellings).filter(({ length }) => length > 2);
-      const aliases = unique([
-        ...addresses,
-        ...ids,
-        ...given,
-        ...otherSpellings,
-        ...(given.length > 0 ? [] : labelled(true)),
-      ]).filter((alias) => alias !== name);
-      this.nodes.push({
-        name,
-        ids: [...ids].filter((id) => id.length !== 8 || !OPAQUE_ID.test(id) || ids.size === 1),
-        addresses: [...addresses],
-        aliases,
-        voices,
-      });
+      const node = describeNode(entity, taken, this.isEstablished);
+      this.finalNames.set(entity, node.name);
+      this.nodes.push(node);
     }
   }
 }

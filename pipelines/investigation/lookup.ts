@@ -3,7 +3,7 @@ import { cleanAddress, hostOf, isLoopback } from "../../ingest/addresses.js";
 import { InputError } from "../../ingest/errors.js";
 import { groupBy, unique } from "../collections.js";
 import type { ClusterIdentity } from "../identity/directory.js";
-import type { NodeIdentity } from "../identity/nodes.js";
+import type { NodeIdentity } from "../identity/node-names.js";
 import type { Replay } from "../replay.js";
 import { didYouMean } from "../suggest.js";
 import { listOf } from "../words.js";

@@ -6,7 +6,7 @@ import { workloadOf } from "../detectors/commands.js";
 import { buildReport } from "../diagnosis/build-report.js";
 import type { ClusterReport, Incident, Report } from "../diagnosis/report.js";
 import { maskSecretsIn } from "../diagnosis/secrets.js";
-import type { NodeIdentity } from "../identity/nodes.js";
+import type { NodeIdentity } from "../identity/node-names.js";
 import type { Replay } from "../replay.js";
 import { allNodes, hostsOf, type Located } from "./lookup.js";
 import { findMatches, type Match } from "./matches.js";

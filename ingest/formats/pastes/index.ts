@@ -1,6 +1,7 @@
 import { AgentInfoReader } from "./agent-info.js";
 import { CatalogReader } from "./catalog.js";
 import { HttpCaptureReader } from "./http-capture.js";
+import { NodeStatusReader } from "./node-status.js";
 import type { PasteOutput, PasteReader } from "./paste.js";
 import { TableReader } from "./tables.js";
 import { TaskEventReader } from "./task-events.js";
@@ -13,9 +14,14 @@ export class Pastes {
   private open = false;
 
   constructor(out: PasteOutput) {
-    this.readers = [TableReader, AgentInfoReader, HttpCaptureReader, CatalogReader, TaskEventReader].map(
-      (Reader) => new Reader(out),
-    );
+    this.readers = [
+      TableReader,
+      AgentInfoReader,
+      HttpCaptureReader,
+      CatalogReader,
+      TaskEventReader,
+      NodeStatusReader,
+    ].map((Reader) => new Reader(out));
   }
 
   read(text: string): boolean {

@@ -1,0 +1,25 @@
+import type { PasteOutput, PasteReader } from "./paste.js";
+
+const NAME = /^Name(?: +=|:) +(\S+)$/;
+const NOMAD_EVENT = /(?:^| {2})Cluster {2,}Node (heartbeat missed|reregistered by heartbeat|re-registered)/;
+const KUBERNETES_CONDITION = /^Ready +Unknown .* Kubelet stopped posting node status/;
+
+/** The events of `nomad node status NODE`, and the conditions of `kubectl describe node`. */
+export class NodeStatusReader implements PasteReader {
+  private name: string | undefined;
+
+  constructor(private readonly out: PasteOutput) {}
+
+  read(text: string): boolean {
+    const name = NAME.exec(text)?.[1];
+    if (name) this.name = name;
+    if (name || !this.name) return name !== undefined;
+    const peer = { name: this.name };
+    const event = NOMAD_EVENT.exec(text)?.[1];
+    const isSilent = KUBERNETES_CONDITION.test(text);
+    if (event)
+      this.out.emit("nomad", { type: "node-status", peer, status: event === "heartbeat missed" ? "down" : "up" });
+    if (isSilent) this.out.emit("kubernetes", { type: "node-status", peer, status: "down" });
+    return event !== undefined || isSilent;
+  }
+}

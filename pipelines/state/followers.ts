@@ -1,0 +1,114 @@
+// Nodes that step down, start out, or say that they have no leader.
+import type { NamedEvent } from "../observation.js";
+import { learnLeader } from "./known-leaders.js";
+import { assess, complain } from "./leaderless.js";
+import { confirmLeader, installLeader, rejoin, resign } from "./leadership.js";
+import { serverOf, serversOf, type NodeState } from "./model.js";
+import { writer } from "./raft-lines.js";
+import { SECOND } from "./run.js";
+import { believe, type Tracker, type TrackerContext } from "./tracker.js";
+
+/** A hashicorp/raft follower with no leader campaigns within this time, so one that stays quiet has found one. */
+const QUIET_FOLLOWER = 30 * SECOND;
+
+function stepDown(context: TrackerContext, node: NodeState): void {
+  resign(context, node, node.stop ? "cleanly" : "unwillingly");
+  if (node.stop) return;
+  believe(context, node, { role: "follower", leader: null });
+  complain(context);
+}
+
+const COMPLAINTS = new Set<NamedEvent["type"]>([
+  "campaign",
+  "leader-lost",
+  "leader-missing",
+  "not-a-voter",
+  "bootstrap-waiting",
+  "became-follower",
+]);
+
+export const followers: Tracker = {
+  name: "followers",
+
+  on: {
+    "raft-started"({ fresh, term, lastIndex }, context) {
+      const node = writer(context);
+      if (!node) return;
+      // Vault restarts raft, within one process, when it is initialised.
+      if (node.role === "leader") resign(context, node, "cleanly");
+      node.fresh = fresh ?? node.fresh;
+      believe(context, node, { role: "follower", leader: null, term, lastIndex });
+    },
+
+    "became-follower"({ term, peer }, context) {
+      const { cluster, mark } = context;
+      const node = writer(context);
+      if (!node) return;
+      const was = node.role;
+      node.round = undefined;
+      const isBeforeItsWin = was !== undefined && (term ?? Infinity) < (cluster.leader?.term ?? 0);
+      if (was === "leader" || (cluster.leader?.node === node.name && !cluster.leader.resigned && !isBeforeItsWin))
+        stepDown(context, node);
+      if (!node.stop) believe(context, node, { role: "follower", term });
+      if (peer) learnLeader(context, peer, undefined, false);
+      else if (cluster.system === "etcd" || !node.dissent) return;
+      else if (was === "candidate" && !cluster.leaderless) rejoin(context, node);
+      else context.wakeAt(mark.at + QUIET_FOLLOWER);
+    },
+
+    "leader-lost"({ peer, steppedDown }, context) {
+      const { cluster } = context;
+      const node = writer(context);
+      if (!node || (steppedDown && node.role !== undefined && node.role !== "leader")) return;
+      if (!cluster.leader && (peer ?? steppedDown)) installLeader(context, peer?.name ?? node.name, undefined, false);
+      if (steppedDown) return stepDown(context, node);
+      believe(context, node, { leader: null });
+      if (!node.stop) complain(context);
+    },
+
+    "leader-missing"(_, context) {
+      const { cluster, node, mark } = context;
+      // A call waits for seconds before it fails, so it can fail just after a leader came.
+      const overtaken =
+        cluster.leader &&
+        !cluster.leader.resigned &&
+        !cluster.leaderless &&
+        mark.at - cluster.leader.mark.at < 3 * SECOND;
+      if (!node?.stop && !overtaken && node?.role !== "leader") complain(context);
+    },
+
+    "not-a-voter"(_, context) {
+      const node = writer(context);
+      if (node && !node.stop) complain(context);
+    },
+
+    "bootstrap-waiting"(_, context) {
+      const node = context.node && serverOf(context.cluster, context.node.name);
+      if (!node || node.stop || node.leader) return;
+      node.fresh = true;
+      // A Vault node that cannot join knows nothing about the cluster that it is asking.
+      if (!context.cluster.everLed && context.cluster.system !== "vault") complain(context);
+    },
+
+    configuration({ basis }, context) {
+      const { cluster, node, mark } = context;
+      if (basis === "bootstrap" && node?.role === "follower") node.dissent = undefined;
+      if (basis !== "listed" && cluster.system !== "etcd" && node?.role === "follower")
+        context.wakeAt(mark.at + QUIET_FOLLOWER);
+    },
+  },
+
+  after(event, context) {
+    const { node, cluster, mark } = context;
+    const run = node?.server ? node.dissent : cluster.complaints;
+    assess(context, COMPLAINTS.has(event.type) && run?.last === mark ? mark : undefined);
+  },
+
+  wake(_, context) {
+    const { cluster, node, mark } = context;
+    if (!node?.watched || node.role !== "follower" || node.sealed || (node.dissent?.last.at ?? 0) > mark.at) return;
+    const endsSpell = node.dissent && serversOf(cluster).every((server) => server === node || !server.dissent);
+    rejoin(context, node);
+    if (endsSpell || !cluster.everLed) confirmLeader(context, false);
+  },
+};
