@@ -37,22 +37,28 @@ export async function surviveKills(kills) {
     const attempt = () => server.ask(`/api/v1/logs?${query}`, { body }).catch(() => ({}));
     while (!isUp || (await attempt()).status !== 200) await sleep(20);
   }
+  /** The file grows once more while the server is down, and no further, however slowly it starts. */
+  async function append(text) {
+    appendFileSync(followed, text);
+    while (!isUp) await sleep(20);
+    await sleep(100);
+  }
   async function produce(file, deliver) {
     let lines = 0;
     for (; running; lines += LINES_PER_BATCH) await Promise.all([deliver(batch(lines + 1)), sleep(25)]);
     return { file, lines, distinct_lines: lines, misplaced: 0 };
   }
   const producers = [
-    produce(followed, (text) => sleep(200, appendFileSync(followed, text))),
+    produce(followed, append),
     ...["a", "b"].map((node) => produce(`http:load/${node}`, (text) => post(`cluster=load&node=${node}`, text))),
   ];
 
   const random = seeded(kills);
   const outages = [];
   for (let kill = 0; kill < kills; kill++) {
-    await sleep(random.below(600));
+    await sleep(random.below(400));
     outages.push(post(`cluster=outage-${kill}&node=etcd-1`, slowDisk(Date.now())));
-    await sleep(random.below(1500));
+    await sleep(random.below(1200));
     isUp = false;
     await server.stop("SIGKILL");
     server = await serve(options);
