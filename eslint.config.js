@@ -6,7 +6,7 @@ import typescript from "typescript-eslint";
 const LAYERS = ["cli", "server", "dashboards", "queries", "pipelines", "ingest"];
 
 const layering = LAYERS.slice(1).map((layer, n) => ({
-  files: [`${layer}/**/*.ts`],
+  files: [`${layer}/**/*.{ts,tsx}`],
   rules: {
     "no-restricted-imports": [
       "error",
@@ -31,5 +31,6 @@ export default [
     },
   },
   { files: ["**/*.ts"], rules: { "@typescript-eslint/explicit-module-boundary-types": "error" } },
+  { files: ["test/real/quick-dashboard.test.js", "bench/dashboard.js"], languageOptions: { globals: globals.browser } },
   ...layering,
 ];

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what the real-cluster tests need on Debian 12. Safe to run again: it adds only what is missing.
 #
-#   scripts/install-servers.sh [quick|full]     quick (the default): etcd, Consul and Alertmanager
+#   scripts/install-servers.sh [quick|full]     quick (the default): etcd, Consul, Alertmanager and Chromium
 #                                               full: also Nomad and Vault
 #
 # Servers go to $QUORUMSCOPE_SERVERS, or else .cache/servers, as NAME/bin/NAME.
@@ -62,7 +62,7 @@ suite=${1:-quick}
 [[ $suite == quick || $suite == full ]] || fail "usage: install-servers.sh [quick|full]"
 
 mkdir -p "$servers"
-install_missing_tools ip:iproute2 nft:nftables curl:curl unshare:util-linux prlimit:util-linux mount:mount
+install_missing_tools ip:iproute2 nft:nftables curl:curl unshare:util-linux prlimit:util-linux mount:mount chromium:chromium
 unpack_from_debian etcd etcd-server etcd
 unpack_from_debian alertmanager prometheus-alertmanager prometheus-alertmanager
 install_from_conda_forge consul "$CONSUL_VERSION"

@@ -66,6 +66,8 @@ export async function dispatch(
     const error = known ?? new HttpError(500, "the server failed; its log says why");
     if (response.headersSent) return void response.destroy();
     for (const [name, value] of Object.entries(error.headers)) response.setHeader(name, value);
+    // A Basic challenge would put the browser's own password box over the dashboard's.
+    if (error.status === 401 && request.headers["x-requested-with"]) response.setHeader("www-authenticate", "Bearer");
     send(response, route?.fail?.(request, error) ?? json({ error: error.message }, error.status));
     app.logger.debug({ route: route?.path, status: error.status, cause: error.message }, "refused a request");
   } finally {

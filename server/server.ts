@@ -13,6 +13,7 @@ import { dispatch } from "./router.js";
 import { Tokens } from "./tokens.js";
 
 export interface RunningServer {
+  url: string;
   /** Rejects with the cause if the old configuration stays. */
   reload(): Promise<void>;
   stop(): Promise<void>;
@@ -111,7 +112,7 @@ export async function startServer(
     if (current.isExposed && !current.certificate)
       logger.warn("without server.tls, tokens and lines travel unencrypted");
     if (live.alerts.receivers.length === 0) logger.warn("no receiver is configured, so nobody will be paged");
-    return { reload, stop };
+    return { url, reload, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -5,6 +5,7 @@ import type { Severity } from "../../pipelines/detectors/detector.js";
 import { buildReport } from "../../pipelines/diagnosis/build-report.js";
 import { SEVERITIES } from "../../pipelines/diagnosis/chains.js";
 import type { Report } from "../../pipelines/diagnosis/report.js";
+import { withStore } from "../load.js";
 import { parseTime } from "../options.js";
 import { investigate, withInvestigationOptions, type InvestigationOptions } from "./investigating.js";
 
@@ -21,6 +22,7 @@ Examples:
   quorumscope analyze outage/
   journalctl -u consul --since today | quorumscope analyze -
   quorumscope analyze outage/ --format markdown --anonymize > post-mortem.md
+  quorumscope analyze outage/ --format html > report.html
   quorumscope analyze must-gather.tar.gz --format json --fail-on critical`;
 
 const FORMATS: Record<string, (report: Report, options: AnalyzeOptions) => string | Promise<string>> = {
@@ -30,11 +32,28 @@ const FORMATS: Record<string, (report: Report, options: AnalyzeOptions) => strin
     (await import("../../dashboards/markdown/post-mortem.js")).renderPostMortem(report, options),
 };
 
-async function analyze(paths: string[], options: AnalyzeOptions): Promise<void> {
-  const { since, failOn, format } = options;
+async function asText(paths: string[], options: AnalyzeOptions): Promise<[Report, string]> {
   const { run, problems, publish } = await investigate(paths, options, options);
-  const report = publish(buildReport(run, { problems, since }));
-  process.stdout.write(await FORMATS[format]!(report, options));
+  const report = publish(buildReport(run, { problems, since: options.since }));
+  return [report, await FORMATS[options.format]!(report, options)];
+}
+
+/** The page shows whole lines, which only a store keeps. Without `--store`, it is one in memory. */
+async function asHtml(paths: string[], options: AnalyzeOptions): Promise<[Report, string]> {
+  const { renderHtml } = await import("../../dashboards/html/report.js");
+  const { readContents } = await import("../../queries/store/load.js");
+  return withStore(paths, options, async (database, settings, loaded) => {
+    const contents = { ...(loaded ?? (await readContents(database))), settings };
+    const { run, problems, publish } = await investigate(paths, options, options, async () => contents);
+    const report = buildReport(run, { problems, since: options.since });
+    return [report, await renderHtml(report, run, database, { ...options, publish })];
+  });
+}
+
+async function analyze(paths: string[], options: AnalyzeOptions): Promise<void> {
+  const { failOn, format } = options;
+  const [report, output] = await (format === "html" ? asHtml : asText)(paths, options);
+  process.stdout.write(output);
   if (failOn && report.incidents.some(({ severity }) => SEVERITIES.indexOf(severity) >= SEVERITIES.indexOf(failOn)))
     process.exitCode = 1;
 }
@@ -51,5 +70,5 @@ export function addAnalyze(program: Command): void {
       ),
     )
     .option("--verbose", "show every incident and evidence line in full");
-  withInvestigationOptions(command, EXAMPLES, Object.keys(FORMATS)).action(analyze);
+  withInvestigationOptions(command, EXAMPLES, [...Object.keys(FORMATS), "html"]).action(analyze);
 }

@@ -4,7 +4,7 @@ import { plain, styleFor, type Style } from "../../dashboards/terminal/style.js"
 import { InputError } from "../../ingest/errors.js";
 import type { Problem } from "../../ingest/sources/source.js";
 import { replay, type Replay } from "../../pipelines/replay.js";
-import { load } from "../load.js";
+import { load, type Loaded } from "../load.js";
 import { withInputOptions, type InputOptions } from "../options.js";
 
 export interface InvestigationOptions extends InputOptions {
@@ -27,9 +27,10 @@ export async function investigate(
   paths: string[],
   options: InvestigationOptions,
   { since, until }: { since?: number; until?: number } = {},
+  read: () => Promise<Loaded> = () => load(paths, options),
 ): Promise<Investigation> {
   if (since !== undefined && until !== undefined && since > until) throw new InputError("--since is after --until");
-  const { inputs, problems, settings } = await load(paths, options);
+  const { inputs, problems, settings } = await read();
   const run = replay(inputs, { settings, until });
   if (!options.anonymize) return { run, problems, translate: String, publish: (result) => result };
   const { Anonymizer } = await import("../../pipelines/diagnosis/anonymize.js");

@@ -19,7 +19,7 @@ export interface ServeOptions {
   config?: string;
 }
 
-async function configure(options: ServeOptions): Promise<ServeConfig> {
+export async function configure(options: ServeOptions): Promise<ServeConfig> {
   const { store, listen, follow = [], stdin, cluster, webhook = [] } = options;
   const file = options.config === undefined ? {} : await loadConfig(options.config);
   const { server = serverSchema.parse({}), inputs = {} } = file;

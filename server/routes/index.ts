@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { dashboard, isBrowser } from "../dashboard.js";
 import { HttpError, json, type Reply } from "../http.js";
 import { renderMetrics } from "../metrics.js";
 import { openApiDocument } from "../openapi.js";
@@ -27,7 +28,13 @@ function describeServer({ app }: Call): Reply {
 }
 
 export const ROUTES: Route[] = [
-  route({ ...open, path: "/", summary: "Say what this is, and list the routes", answer: {}, handle: describeServer }),
+  route({
+    ...open,
+    path: "/",
+    summary: "List the routes; a browser gets the dashboard",
+    answer: {},
+    handle: (call) => (isBrowser(call.request) ? dashboard(call) : describeServer(call)),
+  }),
   ...ingestRoutes,
   ...stateRoutes,
   ...sqlRoutes,

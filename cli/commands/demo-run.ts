@@ -1,0 +1,91 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { destination, pino } from "pino";
+import { InputError } from "../../ingest/errors.js";
+import { groupBy } from "../../pipelines/collections.js";
+import { analyzeText } from "../../pipelines/runners/batch.js";
+import { parseListen } from "../../pipelines/runners/inputs/syslog/address.js";
+import { LISTEN_HINT } from "../../server/config.js";
+import { startServer } from "../../server/server.js";
+import { configure } from "./serve-run.js";
+
+const RECORDING = new URL("../../../examples/quorum-loss/", import.meta.url);
+const STAMP = /\d{4}-\d\d-\d\dT[\d:.]+Z/;
+/** Time to open the page while all is still well. */
+const CALM = 6000;
+const BEAT = 250;
+
+interface Cue {
+  node: string;
+  /** From the first sign of trouble. */
+  offset: number;
+  text: string;
+}
+
+function readRecording(): Cue[] {
+  const files = readdirSync(RECORDING).map((name) => [name, readFileSync(new URL(name, RECORDING), "utf8")] as const);
+  const { incidents } = analyzeText(Object.fromEntries(files));
+  const trouble = Math.min(...incidents.map(({ start }) => Date.parse(start!)));
+  return files.flatMap(([name, log]) => {
+    let offset = -Infinity;
+    return log
+      .trimEnd()
+      .split("\n")
+      .map((text) => {
+        const stamp = STAMP.exec(text)?.[0];
+        if (stamp) offset = Math.max(offset, Date.parse(stamp) - trouble);
+        return { node: name.replace(/\.log$/, ""), offset, text };
+      });
+  });
+}
+
+/** Posts each line when it is due, dated as if it had just been written. What came before the calm goes at once. */
+async function play(cues: Cue[], url: string, signal: AbortSignal): Promise<void> {
+  const trouble = Date.now() + CALM;
+  const redated = ({ text, offset }: Cue): string =>
+    text.replace(STAMP, () => new Date(trouble + offset).toISOString());
+  for (let left = cues; left.length > 0; await sleep(BEAT, undefined, { signal })) {
+    const now = Date.now() - trouble;
+    for (const [node, due] of groupBy(
+      left.filter(({ offset }) => offset <= now),
+      (cue) => cue.node,
+    )) {
+      const body = `${due.map(redated).join("\n")}\n`;
+      const response = await fetch(`${url}/api/v1/logs?node=${node}`, { method: "POST", body, signal });
+      const answer = await response.text();
+      if (!response.ok) throw new InputError(`the server refused the recording: ${answer.trim()}`);
+    }
+    left = left.filter(({ offset }) => offset > now);
+  }
+}
+
+export async function demo(listen: string, version: string): Promise<void> {
+  if (!parseListen(listen)) throw new InputError(`--listen: ${LISTEN_HINT}`);
+  const stopping = new AbortController();
+  const stopped = new Promise((resolve) => stopping.signal.addEventListener("abort", resolve));
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => stopping.abort());
+  const cues = readRecording();
+  const store = mkdtempSync(join(tmpdir(), "quorumscope-demo-"));
+  try {
+    const config = await configure({ store, listen });
+    config.server.logLevel = "error";
+    const server = await startServer(async () => config, pino(destination({ dest: 2, sync: true })), version);
+    try {
+      process.stdout.write(`Open ${server.url}/\n`);
+      process.stderr.write(
+        `Replaying a recording of three Consul servers. Two are killed in ${CALM / 1000} seconds. Ctrl+C ends the demo.\n`,
+      );
+      await play(cues, server.url, stopping.signal);
+      process.stderr.write("The recording has ended. The dashboard stays up until Ctrl+C.\n");
+      await stopped;
+    } catch (error) {
+      if (!stopping.signal.aborted) throw error;
+    } finally {
+      await server.stop();
+    }
+  } finally {
+    rmSync(store, { recursive: true, force: true });
+  }
+}

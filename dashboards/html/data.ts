@@ -1,0 +1,109 @@
+// What a page is handed. Rows have the columns of the SQL views, so that the file and the server feed one app.
+import type { Runbook } from "../../pipelines/detectors/detector.js";
+import type { ClusterReport, Incident } from "../../pipelines/diagnosis/report.js";
+import type { NamedQuery } from "../../queries/named.js";
+
+export interface Place {
+  file: string;
+  line: number | null;
+}
+
+export interface Row extends Place {
+  ts: string | null;
+  node: string | null;
+}
+
+export interface Belief extends Row {
+  about: "role" | "term" | "leader" | "last_index";
+  value: string | null;
+  inferred: boolean;
+}
+
+export interface Configuration extends Row {
+  voters: string[];
+  inferred: boolean;
+}
+
+export interface Election extends Row {
+  term: number | null;
+  won: boolean;
+}
+
+export interface Vote extends Row {
+  term: number | null;
+  candidate: string | null;
+  voter: string;
+  outcome: "asked" | "granted" | "refused";
+  reason: string | null;
+  pre_vote: boolean;
+}
+
+export interface Registration extends Row {
+  kind: "service" | "check";
+  id: string;
+  status: string;
+  inferred: boolean;
+}
+
+export interface Stretch extends Place {
+  started_at: string | null;
+  ended_at: string | null;
+}
+
+/** One cluster's past. Each list is oldest first, with undated rows last. */
+export interface Past {
+  nodes: { name: string; server: boolean; has_log: boolean }[];
+  beliefs: Belief[];
+  configurations: Configuration[];
+  elections: Election[];
+  votes: Vote[];
+  /** Requests for a vote that did not get through. */
+  failures: (Row & { peer: string })[];
+  leaderless: Stretch[];
+  /** One start logs several lines, in rising stages. */
+  starts: (Row & { stage: number })[];
+  /** The lists that hold only their newest rows. */
+  cut: string[];
+}
+
+export interface Registrations {
+  rows: Registration[];
+  cut: boolean;
+}
+
+export interface LogLine extends Row {
+  line: number;
+  cluster: string | null;
+  level: string | null;
+  raw: string;
+}
+
+export interface Cluster extends ClusterReport {
+  lastLineAt: string | null;
+}
+
+export interface FileData {
+  mode: "file";
+  runbooks: Record<string, Runbook>;
+  verdict: string;
+  blindSpots: string[];
+  /** What the file lacks, in sentences. */
+  leftOut: string[];
+  clusters: Cluster[];
+  incidents: Incident[];
+  /** In the order of `clusters`. */
+  histories: { past: Past; registrations: Registrations }[];
+  /** Oldest first, with undated lines last. */
+  lines: LogLine[];
+}
+
+export interface LiveData {
+  mode: "live";
+  runbooks: Record<string, Runbook>;
+  queries: NamedQuery[];
+}
+
+/** Of each kind, for one cluster. */
+export const MOST_ROWS = 10_000;
+
+export const START_EVENT = "process-started";

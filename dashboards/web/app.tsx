@@ -1,0 +1,96 @@
+import type { ComponentChildren } from "preact";
+import { useErrorBoundary, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { Shared, usePreference, useShared, type Setting } from "./context.js";
+import { Clock } from "./model/time.js";
+import { Choice, Empty, Failure } from "./parts/basics.js";
+import { href, useRoute, type Route } from "./route.js";
+import { ClusterView } from "./views/cluster.js";
+import { Fleet } from "./views/fleet.js";
+import { IncidentView } from "./views/incident.js";
+import { LineView } from "./views/line.js";
+import { Logs } from "./views/logs.js";
+
+const TABS = new Map([
+  ["", "Fleet"],
+  ["timeline", "Timeline"],
+  ["beliefs", "Who believes what"],
+  ["registrations", "Registrations"],
+  ["logs", "Logs"],
+  ["sql", "SQL"],
+]);
+const OF_A_CLUSTER = ["timeline", "beliefs", "registrations"];
+
+function View({ view, parameters }: Route) {
+  const { Sql } = useShared();
+  const [error, retry] = useErrorBoundary();
+  if (error)
+    return <Failure error={new Error(`This view failed, which is a bug in quorumscope: ${error}`)} retry={retry} />;
+  if (view === "") return <Fleet />;
+  if (OF_A_CLUSTER.includes(view)) return <ClusterView {...{ view, parameters }} />;
+  if (view === "incident") return <IncidentView parameters={parameters} />;
+  if (view === "logs") return <Logs parameters={parameters} />;
+  if (view === "line") return <LineView parameters={parameters} />;
+  if (view === "sql" && Sql) return <Sql parameters={parameters} />;
+  return (
+    <Empty title="There is no such view">
+      <a href={href("")}>Go to the fleet</a>.
+    </Empty>
+  );
+}
+
+interface Props {
+  setting: Setting;
+  /** In the header. */
+  status?: ComponentChildren;
+  /** Above the view. */
+  notice?: ComponentChildren;
+  /** In place of the view. */
+  instead?: ComponentChildren;
+}
+
+export function App({ setting, status, notice, instead }: Props) {
+  const route = useRoute();
+  const { view, parameters } = route;
+  const [theme, setTheme] = usePreference("theme", "auto");
+  const [zone, setZone] = usePreference("zone", "UTC");
+  const clock = useMemo(() => new Clock(zone === "local"), [zone]);
+  const cluster = useRef<string | undefined>(undefined);
+  cluster.current =
+    parameters.cluster ?? setting.overview.incidents.find(({ id }) => id === parameters.id)?.cluster ?? cluster.current;
+  useLayoutEffect(() => void (document.documentElement.dataset.theme = theme), [theme]);
+  useLayoutEffect(() => {
+    document.title = `${TABS.get(view) ?? (view === "incident" ? "Incident" : "Logs")} · quorumscope`;
+    scrollTo(0, 0);
+  }, [view, parameters.id]);
+  const carried = (tab: string) =>
+    OF_A_CLUSTER.includes(tab)
+      ? { cluster: cluster.current, at: OF_A_CLUSTER.includes(view) ? parameters.at : undefined }
+      : {};
+  return (
+    <Shared.Provider value={{ ...setting, clock }}>
+      <header>
+        <a class="brand" href={href("")}>
+          quorumscope
+        </a>
+        <nav aria-label="Views">
+          {[...TABS]
+            .filter(([tab]) => tab !== "sql" || setting.Sql)
+            .map(([tab, name]) => (
+              <a href={href(tab, carried(tab))} aria-current={tab === view && "page"}>
+                {name}
+              </a>
+            ))}
+        </nav>
+        <div class="row settings">
+          {status}
+          <Choice label="Time" value={zone} options={["UTC", "local"]} onChoose={setZone} />
+          <Choice label="Theme" value={theme} options={["auto", "light", "dark"]} onChoose={setTheme} />
+        </div>
+      </header>
+      <main>
+        {notice}
+        {instead || <View key={view} {...route} />}
+      </main>
+    </Shared.Provider>
+  );
+}

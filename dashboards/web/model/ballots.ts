@@ -1,0 +1,90 @@
+// Who asked whom, and what came of it.
+import { getOrAdd } from "../../../pipelines/collections.js";
+import type { Past, Row, Vote } from "../../html/data.js";
+import type { NodeView } from "./beliefs.js";
+import { timeOf } from "./time.js";
+
+export interface Ballot extends Row {
+  term: number | null;
+  won: boolean;
+  /** By voter: the most telling line. */
+  votes: Map<string, Vote>;
+}
+
+export interface Answer {
+  tone: "good" | "bad" | "unknown";
+  text: string;
+  detail?: string;
+  vote?: Vote;
+}
+
+const FAILED = "failed";
+
+const REASONS: Record<string, string> = {
+  "has-leader": "it has a leader",
+  "shorter-log": "the candidate's log is shorter",
+  "already-voted": "it has already voted",
+  "not-in-configuration": "it does not list the candidate",
+  "stale-term": "the term is stale",
+};
+
+const weight = ({ outcome, pre_vote, reason }: Vote): number =>
+  (outcome === "asked" ? 0 : pre_vote ? 2 : 4) + Number(reason !== null);
+
+/** One for each round that a node stood in, or that only a voter's log shows. Newest first. */
+export function ballotsOf({ elections, votes: answered, failures }: Past): Ballot[] {
+  const failed = failures.map(({ peer, ...row }): Vote => ({
+    ...row,
+    term: null,
+    candidate: row.node,
+    voter: peer,
+    outcome: "asked",
+    reason: FAILED,
+    pre_vote: false,
+  }));
+  const votes = [...answered, ...failed].sort((a, b) => timeOf(a.ts) - timeOf(b.ts) || 0);
+  const ballots: Ballot[] = elections.map((election) => ({ ...election, votes: new Map() }));
+  const byTerm = new Map(ballots.map((ballot) => [`${ballot.term} ${ballot.node}`, ballot]));
+  const latest = new Map<string | null, Ballot>();
+  let next = 0;
+  for (const vote of votes) {
+    for (; next < elections.length && timeOf(ballots[next]!.ts) <= timeOf(vote.ts); next++)
+      latest.set(ballots[next]!.node, ballots[next]!);
+    const current = vote.candidate === null ? undefined : latest.get(vote.candidate);
+    const ballot =
+      current && (vote.term === null || current.term === null || current.term === vote.term)
+        ? current
+        : getOrAdd(byTerm, `${vote.term} ${vote.candidate}`, () => {
+            ballots.push({ ...vote, node: vote.candidate, won: false, votes: new Map() });
+            return ballots.at(-1)!;
+          });
+    const known = ballot.votes.get(vote.voter);
+    if (!known || weight(vote) >= weight(known)) ballot.votes.set(vote.voter, vote);
+  }
+  return ballots.sort((a, b) => timeOf(a.ts) - timeOf(b.ts) || 0).reverse();
+}
+
+export function answerOf(vote: Vote): Answer {
+  const trial = vote.pre_vote ? " (pre-vote)" : "";
+  if (vote.outcome === "granted") return { tone: "good", text: `granted${trial}`, vote };
+  if (vote.reason === FAILED) return { tone: "bad", text: "request failed", vote };
+  if (vote.outcome === "asked") return { tone: "unknown", text: `asked${trial}`, detail: "no answer is logged", vote };
+  return { tone: "bad", text: `refused${trial}`, detail: REASONS[vote.reason ?? ""], vote };
+}
+
+/** What stands between a candidate and one voter's vote, going by the lines from `since` to `at`. */
+export function prospectOf(candidate: NodeView, voter: NodeView, votes: Vote[], since: number, at: number): Answer {
+  if (candidate.configuration && !candidate.isOutdated && !candidate.configuration.voters.includes(voter.name))
+    return { tone: "bad", text: "never asked", detail: "missing from the candidate's voters" };
+  if (candidate === voter) return { tone: "good", text: "its own vote" };
+  if (voter.unreachable) return { tone: "bad", text: "unreachable" };
+  const theirs = votes.filter(
+    (vote) =>
+      vote.candidate === candidate.name &&
+      vote.voter === voter.name &&
+      timeOf(vote.ts) >= since &&
+      timeOf(vote.ts) <= at,
+  );
+  const vote = theirs.findLast(({ outcome }) => outcome !== "asked") ?? theirs.at(-1);
+  return vote ? answerOf(vote) : { tone: "unknown", text: "not logged" };
+}

@@ -1,0 +1,25 @@
+import type { Incident } from "../../../pipelines/diagnosis/report.js";
+import type { Cluster } from "../../html/data.js";
+
+export interface Health {
+  tone: "critical" | "warning" | "info" | "unknown" | "good";
+  label: string;
+}
+
+const QUIET_AFTER = 10 * 60_000;
+const SEVERITIES = ["critical", "warning", "info"] as const;
+
+/** Only a cluster that is being heard from can look well. `now` is given for a live one. */
+export function healthOf(cluster: Cluster, incidents: Incident[], now?: number): Health {
+  const own = incidents.filter((incident) => incident.cluster === cluster.name);
+  const worst = SEVERITIES.find((severity) => own.some((each) => each.open && each.severity === severity));
+  if (worst) return { tone: worst, label: worst };
+  if (cluster.lastLineAt === null) return { tone: "unknown", label: now ? "no data" : "no dated lines" };
+  if (now && now - Date.parse(cluster.lastLineAt) > QUIET_AFTER) return { tone: "unknown", label: "no recent data" };
+  if (cluster.leader === null && cluster.system !== "kubernetes") return { tone: "unknown", label: "leader unknown" };
+  return { tone: "good", label: "no open incident" };
+}
+
+export function urgencyOf({ tone }: Health): number {
+  return [...SEVERITIES, "unknown", "good"].indexOf(tone);
+}

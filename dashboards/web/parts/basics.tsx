@@ -1,0 +1,141 @@
+import type { ComponentChildren } from "preact";
+import type { Loading } from "../context.js";
+
+const SIGNS: Record<string, string> = { critical: "✖", bad: "✖", warning: "▲", info: "●", good: "✔", unknown: "?" };
+
+/** A colour always comes with a sign and a word. */
+export function Badge({ tone, children }: { tone: string; children: ComponentChildren }) {
+  return (
+    <span class={`badge ${tone}`}>
+      <span aria-hidden="true">{SIGNS[tone]}</span> {children}
+    </span>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children?: ComponentChildren }) {
+  return (
+    <div class="empty">
+      <strong>{title}</strong>
+      <p>{children}</p>
+    </div>
+  );
+}
+
+export function Failure({ error, retry }: { error: Error; retry?: () => void }) {
+  return (
+    <p class="notice critical" role="alert">
+      <span class="prewrap">{error.message}</span> {retry && <button onClick={retry}>Try again</button>}
+    </p>
+  );
+}
+
+export function Loaded<Value>({
+  from,
+  children,
+}: {
+  from: Loading<Value>;
+  children: (value: Value) => ComponentChildren;
+}) {
+  const { value, error, retry } = from;
+  return (
+    <>
+      {error && <Failure error={error} retry={retry} />}
+      {value !== undefined
+        ? children(value)
+        : !error && (
+            <p class="loading" role="status">
+              Loading…
+            </p>
+          )}
+    </>
+  );
+}
+
+export function Panel({
+  title,
+  aside,
+  children,
+}: {
+  title: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}) {
+  return (
+    <section class="panel">
+      <div class="panel-head">
+        <h2>{title}</h2>
+        {aside}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+/** A sentence whose commands are between backticks. */
+export function Prose({ text }: { text: string }) {
+  return <>{text.split("`").map((part, n) => (n % 2 ? <code>{part}</code> : part))}</>;
+}
+
+export function Sentences({ of }: { of: string[] }) {
+  return (
+    <ul>
+      {of.map((text) => (
+        <li>
+          <Prose text={text} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** A table that scrolls sideways, by keyboard too, where it does not fit. */
+export function Table({
+  head,
+  name,
+  children,
+}: {
+  head: ComponentChildren[];
+  name: string;
+  children: ComponentChildren;
+}) {
+  return (
+    <div class="scroll" tabIndex={0} role="group" aria-label={name}>
+      <table>
+        <thead>
+          <tr>
+            {head.map((cell) => (
+              <th scope="col">{cell}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>{children}</tbody>
+      </table>
+    </div>
+  );
+}
+
+export function Choice(props: {
+  label: string;
+  value?: string;
+  any?: string;
+  options: string[];
+  onChoose(value: string): void;
+}) {
+  const { label, value = "", any, options, onChoose } = props;
+  return (
+    <label>
+      {label}{" "}
+      <select value={value} onChange={(event) => onChoose(event.currentTarget.value)}>
+        {any && <option value="">{any}</option>}
+        {(value && !options.includes(value) ? [value, ...options] : options).map((option) => (
+          <option value={option}>{option}</option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+/** Keeps both ends, since names often differ only in their last characters. */
+export function shortened(text: string, most: number): string {
+  return text.length <= most ? text : `${text.slice(0, Math.floor(most / 2) - 1)}…${text.slice(-Math.ceil(most / 2))}`;
+}

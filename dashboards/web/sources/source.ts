@@ -1,0 +1,69 @@
+// All that the views know about where their data comes from.
+import type { Runbook } from "../../../pipelines/detectors/detector.js";
+import type { Incident } from "../../../pipelines/diagnosis/report.js";
+import type { SourceStatus } from "../../../pipelines/runners/live-service.js";
+import type { Cluster, LogLine, Past, Registrations } from "../../html/data.js";
+
+export interface Overview {
+  clusters: Cluster[];
+  incidents: Incident[];
+  lostSources: SourceStatus[];
+}
+
+export interface LogFilter {
+  cluster?: string;
+  node?: string;
+  /** This level and above. */
+  level?: string;
+  text?: string;
+  from?: number;
+  to?: number;
+}
+
+/** A position among the merged lines, which are ordered by these three. */
+export interface LogKey {
+  at: number;
+  file: string;
+  line: number;
+}
+
+export interface Bucket {
+  at: number;
+  lines: number;
+  problems: number;
+}
+
+export interface Histogram {
+  width: number;
+  buckets: Bucket[];
+  undated: number;
+}
+
+export interface Source {
+  readonly live: boolean;
+  readonly runbooks: Record<string, Runbook>;
+  /** Finds one that the overview no longer lists. */
+  incident(id: string): Promise<Incident | undefined>;
+  /** Newest first. */
+  incidentsOfKind(kind: string): Promise<Pick<Incident, "id" | "cluster" | "start" | "summary">[]>;
+  past(cluster: string): Promise<Past>;
+  registrations(cluster: string): Promise<Registrations>;
+  /** Up to `PAGE` lines next to `key`, oldest first. */
+  logs(filter: LogFilter, side: "before" | "after", key: LogKey): Promise<LogLine[]>;
+  histogram(filter: LogFilter): Promise<Histogram>;
+  around(file: string, line: number, reach: number): Promise<LogLine[]>;
+}
+
+export const PAGE = 200;
+export const LEVELS = ["trace", "debug", "info", "warn", "error", "fatal"];
+/** Sorts undated lines after all others. */
+export const UNDATED = 253_402_300_799_000;
+export const END: LogKey = { at: UNDATED + 1, file: "", line: 0 };
+
+export function levelsFrom(level: string): string[] {
+  return LEVELS.slice(Math.max(0, LEVELS.indexOf(level)));
+}
+
+export function keyOf({ ts, file, line }: LogLine): LogKey {
+  return { at: ts === null ? UNDATED : Date.parse(ts), file, line };
+}

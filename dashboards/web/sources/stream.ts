@@ -1,0 +1,75 @@
+// EventSource cannot send a token, so the server's events are read from a plain request.
+import type { Incident } from "../../../pipelines/diagnosis/report.js";
+import { pause, type Api, type ApiError } from "./api.js";
+import type { Overview } from "./source.js";
+import type { SourceStatus } from "../../../pipelines/runners/live-service.js";
+import type { Cluster } from "../../html/data.js";
+
+export interface Connection {
+  state: "connecting" | "live" | "lost" | "signed-out";
+  cause?: string;
+  overview?: Overview;
+  revision: number;
+}
+
+const REFRESH_AT_MOST_EVERY = 1000;
+/** The server writes something every 15 s. */
+const LONGEST_SILENCE = 40_000;
+
+async function readOverview(api: Api): Promise<Overview> {
+  const [clusters, incidents, sources] = await Promise.all([
+    api.json<Cluster[]>("GET", "clusters"),
+    api.json<Incident[]>("GET", "incidents"),
+    api.json<SourceStatus[]>("GET", "sources"),
+  ]);
+  return { clusters, incidents, lostSources: sources.filter(({ lost }) => lost !== null) };
+}
+
+/** Returns, or throws, once the stream has ended. `onEvent` hears of anything but a keep-alive. */
+async function listen(api: Api, onEvent: () => void): Promise<void> {
+  const silent = new AbortController();
+  const reader = (await api.request("GET", "stream", undefined, silent.signal)).body!.getReader();
+  for (;;) {
+    const timer = setTimeout(() => silent.abort(), LONGEST_SILENCE);
+    const { value } = await reader.read().finally(() => clearTimeout(timer));
+    if (!value) return;
+    if (!/^:.*\n\n$/.test(new TextDecoder().decode(value))) onEvent();
+  }
+}
+
+/** Reports the present state after each change. The lists are fetched whole, since only the server can order them. */
+export async function follow(api: Api, report: (change: Partial<Connection>) => void): Promise<void> {
+  let revision = 0;
+  let isStale = false;
+  let isRefreshing = false;
+  let isListening = false;
+
+  async function refresh(): Promise<void> {
+    isStale = isListening = true;
+    if (isRefreshing) return;
+    isRefreshing = true;
+    while (isStale && isListening) {
+      isStale = false;
+      try {
+        const overview = await readOverview(api);
+        if (isListening) report({ state: "live", cause: undefined, overview, revision: ++revision });
+      } catch (error) {
+        isStale = true;
+        if (isListening) report({ state: "lost", cause: (error as Error).message });
+      }
+      await pause(REFRESH_AT_MOST_EVERY);
+    }
+    isRefreshing = false;
+  }
+
+  for (;;) {
+    const error = await listen(api, () => void refresh()).catch((thrown: ApiError) => thrown);
+    isListening = false;
+    if (error?.status === 401 || error?.status === 403) return report({ state: "signed-out", cause: error.message });
+    report({
+      state: "lost",
+      cause: error?.status === undefined ? "The connection to the server ended." : error.message,
+    });
+    await pause(2000);
+  }
+}

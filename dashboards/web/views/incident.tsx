@@ -1,0 +1,179 @@
+import { useState } from "preact/hooks";
+import type { Runbook } from "../../../pipelines/detectors/detector.js";
+import type { Evidence, Incident } from "../../../pipelines/diagnosis/report.js";
+import { useLoad, useShared } from "../context.js";
+import { timeOf } from "../model/time.js";
+import { Badge, Empty, Loaded, Panel, Prose, Sentences, Table } from "../parts/basics.js";
+import { Chain, When } from "../parts/incidents.js";
+import { Lines, visible } from "../parts/lines.js";
+import { href, lineHref, type Parameters } from "../route.js";
+
+function Context({ evidence: { file, line } }: { evidence: Evidence }) {
+  const { source } = useShared();
+  const lines = useLoad(() => source.around(file, line, 4), `${line} ${file}`);
+  return (
+    <Loaded from={lines}>
+      {(found) =>
+        found.length > 0 ? (
+          <Lines lines={found} chosen={[{ file, line }]} />
+        ) : (
+          <p class="muted">Its neighbours are not kept.</p>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Quote({ evidence, first }: { evidence: Evidence; first: boolean }) {
+  const { clock } = useShared();
+  const [open, setOpen] = useState(first);
+  return (
+    <div class="quote">
+      <div class="row">
+        <a href={lineHref(evidence)} title={evidence.file}>
+          {evidence.file.split("/").slice(-2).join("/")}:{evidence.line}
+        </a>
+        <span class="muted">{clock.full(evidence.time)}</span>
+        <button class="small" aria-expanded={open} onClick={() => setOpen(!open)}>
+          {open ? "Hide" : "Show"} context
+        </button>
+      </div>
+      <pre>{visible(evidence.text.trim())}</pre>
+      {open && <Context evidence={evidence} />}
+    </div>
+  );
+}
+
+function RunbookPanel({ runbook }: { runbook: Runbook }) {
+  return (
+    <Panel title="Runbook">
+      <p>
+        <Prose text={runbook.meaning} />
+      </p>
+      <p>
+        <Prose text={`Not to be confused with: ${runbook.notToBeConfusedWith}`} />
+      </p>
+      <h3>How to confirm it</h3>
+      <Sentences of={runbook.confirm} />
+      <h3>Steps</h3>
+      <ol>
+        {runbook.steps.map((step) => (
+          <li>
+            <Prose text={step} />
+          </li>
+        ))}
+      </ol>
+      {runbook.dataLoss && (
+        <p class="notice warning">
+          <Prose text={`Data loss: ${runbook.dataLoss}`} />
+        </p>
+      )}
+    </Panel>
+  );
+}
+
+function Earlier({ incident }: { incident: Incident }) {
+  const { source, clock } = useShared();
+  const same = useLoad(() => source.incidentsOfKind(incident.kind), incident.kind);
+  return (
+    <Loaded from={same}>
+      {(all) => {
+        const earlier = all.filter(({ start }) => timeOf(start) < timeOf(incident.start)).slice(0, 10);
+        if (earlier.length === 0) return <p class="muted">None in these logs.</p>;
+        return earlier.map(({ id, start, cluster, summary }) => (
+          <p>
+            <a href={href("incident", { id })}>{clock.full(start)}</a> in {cluster}: <Prose text={`${summary}.`} />
+          </p>
+        ));
+      }}
+    </Loaded>
+  );
+}
+
+function Story({ incident }: { incident: Incident }) {
+  const { source, overview, Actions } = useShared();
+  const { id, kind, cluster, severity, summary, remedy, table, alternatives, evidence } = incident;
+  const runbook = source.runbooks[kind];
+  const chain = overview.incidents.filter((each) => each.chain === incident.chain);
+  const at = incident.start ?? undefined;
+  return (
+    <>
+      <article class={`headline ${incident.open ? severity : "over"}`}>
+        <div class="row">
+          <Badge tone={severity}>{severity}</Badge>
+          <h1>{runbook?.title ?? kind}</h1>
+          <span class="muted">
+            {kind} in {cluster} ·
+          </span>
+          <When incident={incident} />
+        </div>
+        <p class="verdict">
+          <Prose text={`${summary}.`} />
+        </p>
+        <div class="row">
+          <a href={href("timeline", { cluster, at })}>On the timeline</a>
+          <a href={href("logs", { cluster, at })}>All lines from its start</a>
+        </div>
+        {Actions && <Actions incident={incident} />}
+      </article>
+      <div class="columns">
+        <div>
+          <Panel title="What to do">
+            <p>
+              <Prose text={remedy} />
+            </p>
+            {table && (
+              <Table name="Details" head={table[0] ?? []}>
+                {table.slice(1).map((row) => (
+                  <tr>
+                    {row.map((cell) => (
+                      <td>{cell}</td>
+                    ))}
+                  </tr>
+                ))}
+              </Table>
+            )}
+            {alternatives.length > 0 && <h3>The logs show no cause. These would fit:</h3>}
+            <Sentences of={alternatives.map(({ cause, test }) => `${cause.replace(/\.$/, "")}: ${test}`)} />
+          </Panel>
+          {chain.length > 1 && (
+            <Panel title="Chain of causes">
+              <Chain chain={chain} current={id} />
+            </Panel>
+          )}
+          <Panel title="Evidence">
+            {evidence.map((each, n) => (
+              <Quote key={`${each.line} ${each.file}`} evidence={each} first={n === 0} />
+            ))}
+          </Panel>
+        </div>
+        <div>
+          {runbook && <RunbookPanel runbook={runbook} />}
+          <Panel title="Earlier incidents of this kind">
+            <Earlier incident={incident} />
+          </Panel>
+        </div>
+      </div>
+    </>
+  );
+}
+
+export function IncidentView({ parameters: { id = "" } }: { parameters: Parameters }) {
+  const { source, overview } = useShared();
+  const listed = overview.incidents.find((incident) => incident.id === id);
+  const found = useLoad(async () => listed ?? (await source.incident(id)) ?? null, `${id} ${Boolean(listed)}`);
+  if (listed) return <Story key={id} incident={listed} />;
+  return (
+    <Loaded from={found}>
+      {(incident) =>
+        incident ? (
+          <Story key={id} incident={incident} />
+        ) : (
+          <Empty title="There is no such incident">
+            Later lines may have explained it away. <a href={href("")}>See the current ones</a>.
+          </Empty>
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,139 @@
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { unique } from "../../../pipelines/collections.js";
+import { counted } from "../../../pipelines/words.js";
+import type { Cluster, Past } from "../../html/data.js";
+import { useShared } from "../context.js";
+import { byName, serversOf, viewsAt } from "../model/beliefs.js";
+import { padded, rangeOf, timeOf } from "../model/time.js";
+import { Empty, Panel } from "../parts/basics.js";
+import { BeliefMatrix, Prospects } from "../parts/belief-tables.js";
+import { Headlines } from "../parts/incidents.js";
+import { LANE, Lanes, lanesTop } from "../parts/lanes.js";
+import { Key, Plot } from "../parts/plot.js";
+import { amend, href, iso, timeIn, type Parameters } from "../route.js";
+
+export interface PastProps {
+  cluster: Cluster;
+  past: Past;
+  parameters: Parameters;
+}
+
+const FEW_NODES = 8;
+
+const LEGEND = (
+  <>
+    {["leader", "follower", "candidate", "stopped", "unreachable"].map((role) => (
+      <Key kind={role}>{role}</Key>
+    ))}
+    <Key kind="leaderless">no leader</Key>
+    <span>◇ stood</span>
+    <span>★ won</span>
+    <span>⚑ started</span>
+  </>
+);
+
+/** Every time at which something changed, in order. */
+export function momentsOf({ beliefs, configurations, elections, votes, starts }: Past): number[] {
+  const times = [beliefs, configurations, elections, votes, starts].flat().map(({ ts }) => timeOf(ts));
+  return unique(times.filter(Number.isFinite)).sort((a, b) => a - b);
+}
+
+/** A moment that follows the hand at once, and reaches the URL once the hand rests. */
+export function useMoment({ at }: Parameters): [number | undefined, (at?: number) => void] {
+  const [moment, setMoment] = useState(timeIn(at));
+  useEffect(() => setMoment(timeIn(at)), [at]);
+  useEffect(() => {
+    const page = location.hash.split("?")[0];
+    const timer = setTimeout(
+      () => location.hash.split("?")[0] === page && moment !== timeIn(at) && amend({ at: iso(moment) }),
+      300,
+    );
+    return () => clearTimeout(timer);
+  }, [moment]);
+  return [moment, setMoment];
+}
+
+export function useMomentName(at: number | undefined): string {
+  const { clock, source } = useShared();
+  return at !== undefined ? `at ${clock.exact(at)} ${clock.zone}` : source.live ? "now" : "at the end of the logs";
+}
+
+export function Timeline({ cluster, past, parameters }: PastProps) {
+  const { overview, source } = useShared();
+  const [cursor, setCursor] = useMoment(parameters);
+  const incidents = useMemo(
+    () => overview.incidents.filter((each) => each.cluster === cluster.name),
+    [overview.incidents, cluster.name],
+  );
+  const moments = useMemo(() => momentsOf(past), [past]);
+  const servers = useMemo(() => serversOf(past), [past]);
+  const others = past.nodes.map(({ name }) => name).filter((name) => !servers.includes(name));
+  const showsAll = parameters.agents === "all" || (servers.length === 0 && others.length <= FEW_NODES);
+  const nodes = useMemo(() => (showsAll ? [...servers, ...others.sort(byName)] : servers), [servers, showsAll]);
+  const times = incidents.flatMap(({ start, end, lastSeen }) => [start, end, lastSeen].map(timeOf));
+  const known = rangeOf([moments[0] ?? Infinity, moments.at(-1) ?? Infinity, ...times]);
+  // A server knows when a line arrived, which for old logs is long after it was written.
+  const heard = timeOf(cluster.lastLineAt);
+  const end =
+    known && Number.isFinite(heard) && !(source.live && heard - known.to > 7 * 86_400_000)
+      ? Math.max(known.to, heard)
+      : known?.to;
+  const views = viewsAt(past, nodes, incidents, cursor ?? Infinity);
+  const top = lanesTop(incidents);
+  const linesAt = (at?: number, node?: string): string => href("logs", { cluster: cluster.name, node, at: iso(at) });
+  const logOf = (node?: string): string | undefined =>
+    past.nodes.find(({ name, has_log }) => has_log && name === node)?.name;
+  const when = useMomentName(cursor);
+  const toggle = others.length > 0 && (servers.length > 0 || others.length > FEW_NODES) && (
+    <button onClick={() => amend({ agents: showsAll ? undefined : "all" })}>
+      {showsAll ? "Hide" : "Show"} {counted(others.length, "other node")}
+    </button>
+  );
+  return (
+    <>
+      <Headlines incidents={incidents} most={1} />
+      <Panel title="Timeline" aside={toggle}>
+        {known && end !== undefined ? (
+          <Plot
+            name="Timeline"
+            bounds={padded({ from: known.from, to: end })}
+            height={top + nodes.length * LANE + 4}
+            gutter={160}
+            legend={LEGEND}
+            onCursor={setCursor}
+            onPick={(at, y) => (location.hash = linesAt(at, logOf(nodes[Math.floor((y - top) / LANE)])))}
+            {...{ parameters, cursor, moments }}
+          >
+            {(scale) => <Lanes {...{ past, incidents, nodes, end, scale }} />}
+          </Plot>
+        ) : (
+          <Empty title="Nothing to draw">
+            No dated line shows a role, an election or an incident. Add the servers' logs, or{" "}
+            <a href={linesAt()}>read the lines</a>.
+          </Empty>
+        )}
+      </Panel>
+      {servers.length === 0 && (
+        <p class="notice">
+          No raft server is seen in these logs, so there are no roles or terms. Add the servers' logs to see them.
+        </p>
+      )}
+      {servers.length > 0 && (
+        <Panel
+          title={`What each node believes ${when}`}
+          aside={
+            <span class="row">
+              <a href={linesAt(cursor ?? end)}>Lines at this moment</a>
+              <button disabled={cursor === undefined} onClick={() => setCursor()}>
+                Go to the end
+              </button>
+            </span>
+          }
+        >
+          <BeliefMatrix views={views} />
+        </Panel>
+      )}
+      <Prospects past={past} views={views.slice(0, servers.length)} at={cursor ?? Infinity} />
+    </>
+  );
+}
