@@ -41,6 +41,7 @@ function fromTask(f: Fields, type: string | undefined, detail: string | undefine
 }
 
 const lifecycle: Rule[] = [
+  headless(["Region: <_> (DC: ", "WARNING: mTLS is not configured - Nomad"], () => undefined),
   headless("Starting Nomad agent...", { type: "process-started", stage: 1 }),
   headless("Advertise Addrs: HTTP: <http>", (f) => ({
     type: "identity",

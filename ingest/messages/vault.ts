@@ -19,6 +19,10 @@ export const vault: MessageTable = {
     })),
     headless("Version: Vault <version>", (f) => ({ type: "identity", version: f.text("version")?.replace(/,$/, "") })),
     headless(["Api Address: ", "github.com/hashicorp/vault/"], () => undefined),
+    headless(
+      ["Administrative Namespace:", "Cgo: disabled", "Mlock: supported: ", "Listener <_>: tcp (addr: "],
+      () => undefined,
+    ),
     headless("Error initializing <_...>", (f) => ({ type: "process-failed", how: "fatal", error: f.message })),
     rule("creating Raft", (f) => {
       const id = /LocalID:\\*"([^"\\]+)/.exec(f.text("config") ?? "")?.[1];

@@ -85,6 +85,7 @@ export const heartbeatMissed = defineDetector<Facts>()({
       : [
           { cause: `${node} or its agent was down`, test: "Its log would stop." },
           { cause: "It could not reach the servers", test: "Its log would show failing heartbeats." },
+          { cause: "It was stopped on purpose, as after a drain", test: "Its log would end with a clean stop." },
         ],
   }),
 

@@ -40,8 +40,9 @@ function patienceFor(peer: NodeState, { cluster, memory, limits, now }: Context)
     (peer.stop && peer.stop.reason !== "signal" && !cluster.configuration?.voters.includes(peer.name))
   )
     return Infinity;
+  const starting = peer.heard === undefined || now - (peer.start?.at ?? -Infinity) < limits.afterSeconds;
   const notStartedYet =
-    !cluster.leaderless && memory.awaited.has(peer.name) && !memory.reached.has(peer.name) && peer.heard === undefined;
+    !cluster.leaderless && memory.awaited.has(peer.name) && !memory.reached.has(peer.name) && starting;
   // It takes a while after a start before calls get through again.
   const restarting =
     now - (peer.cleanStopAt ?? -Infinity) < limits.restartSeconds &&
@@ -55,7 +56,8 @@ function raise(context: Context, peer: NodeState, accusations: Accusation[], obs
   const known = context.open(peer.name);
   const facts = {
     observers: [...new Set([...(known?.observers ?? []), ...observers])].sort(),
-    error: outages.find(({ error }) => error)?.error ?? known?.error ?? null,
+    // A restart closes streams, so that error says nothing of why the server stayed away.
+    error: outages.find(({ error }) => error && !error.includes("stream closed"))?.error ?? known?.error ?? null,
     running:
       known?.running === true ||
       (peer.outages.size > 0 &&
@@ -153,8 +155,9 @@ export const peerUnreachable = defineDetector<Facts>()({
 
     "member-added"({ peer }, { memory, node, mark }) {
       memory.removed.delete(peer.name);
-      // A member replays every addition when it restarts.
-      if (node?.fresh || mark.at - (node?.start?.at ?? -Infinity) > MINUTE) memory.awaited.set(peer.name, mark.at);
+      // A member replays every addition when it restarts, and is nearly done by the time that it has a leader.
+      const replayTime = node?.leader ? 5 * SECOND : MINUTE;
+      if (node?.fresh || mark.at - (node?.start?.at ?? -Infinity) > replayTime) memory.awaited.set(peer.name, mark.at);
     },
 
     "replication-started"({ peer }, { memory, cluster, mark }) {
