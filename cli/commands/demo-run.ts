@@ -14,7 +14,8 @@ import { configure } from "./serve-run.js";
 const RECORDING = new URL("../../../examples/quorum-loss/", import.meta.url);
 const STAMP = /\d{4}-\d\d-\d\dT[\d:.]+Z/;
 /** Time to open the page while all is still well. */
-const CALM = 6000;
+const CALM = 5000;
+const SPEED = 3;
 const BEAT = 250;
 
 interface Cue {
@@ -41,13 +42,15 @@ function readRecording(): Cue[] {
   });
 }
 
-/** Posts each line when it is due, dated as if it had just been written. What came before the calm goes at once. */
+/** Posts each line when it is due. Their times keep their distances, and catch up with the clock at the last line. */
 async function play(cues: Cue[], url: string, signal: AbortSignal): Promise<void> {
   const trouble = Date.now() + CALM;
-  const redated = ({ text, offset }: Cue): string =>
-    text.replace(STAMP, () => new Date(trouble + offset).toISOString());
+  const length = Math.max(...cues.map(({ offset }) => offset));
+  const dated = trouble + length / SPEED - length;
+  const redated = ({ text, offset }: Cue): string => text.replace(STAMP, () => new Date(dated + offset).toISOString());
   for (let left = cues; left.length > 0; await sleep(BEAT, undefined, { signal })) {
-    const now = Date.now() - trouble;
+    const elapsed = Date.now() - trouble;
+    const now = elapsed < 0 ? elapsed : elapsed * SPEED;
     for (const [node, due] of groupBy(
       left.filter(({ offset }) => offset <= now),
       (cue) => cue.node,

@@ -100,7 +100,7 @@ it("zooms about a point, and pans no further than the data", () => {
 
 it("pages through lines of one time, and undated ones, each once in both directions", async () => {
   const lines = Array.from({ length: 700 }, (_, n) => ({
-    ts: n < 450 ? "2024-01-01T00:00:00.000Z" : null,
+    ts: n >= 250 ? "2024-01-01T00:00:00.000Z" : null,
     file: "a",
     line: n + 1,
     raw: "",

@@ -180,7 +180,14 @@ export function Bar({
 }: Range & { scale: Scale; y: number; height: number; kind: string; label: string }) {
   if (to < scale.from || from > scale.to) return null;
   const [x, width] = [scale.x(from), Math.max(scale.x(to) - scale.x(from), kind.startsWith("incident") ? 8 : 1.5)];
-  const text = width > label.length * 6.5 + 10 ? label : width > 14 ? label[0]!.toUpperCase() : "";
+  const text =
+    width > label.length * 6.5 + 10
+      ? label
+      : width > 90
+        ? `${label.slice(0, width / 6.5 - 3)}…`
+        : width > 14
+          ? label[0]!.toUpperCase()
+          : "";
   return (
     <g class={`bar ${kind}`}>
       <title>{label}</title>

@@ -18,8 +18,8 @@ export function embeddedSource(data: FileData): Source {
         (!cluster || line.cluster === cluster) &&
         (!node || line.node === node) &&
         (!levels || levels.includes(line.level ?? "")) &&
-        (from === undefined || (key.at >= from && key.at < UNDATED)) &&
-        (to === undefined || key.at < to) &&
+        (from === undefined || key.at >= from) &&
+        (to === undefined || (key.at < to && key.at !== UNDATED)) &&
         (!needle || line.raw.toLowerCase().includes(needle)),
     );
   }

@@ -56,9 +56,9 @@ export interface Source {
 
 export const PAGE = 200;
 export const LEVELS = ["trace", "debug", "info", "warn", "error", "fatal"];
-/** Sorts undated lines after all others. */
-export const UNDATED = 253_402_300_799_000;
-export const END: LogKey = { at: UNDATED + 1, file: "", line: 0 };
+/** Sorts undated lines before all others, so that a live log ends with its newest. */
+export const UNDATED = -1;
+export const END: LogKey = { at: Date.UTC(9999, 0), file: "", line: 0 };
 
 export function levelsFrom(level: string): string[] {
   return LEVELS.slice(Math.max(0, LEVELS.indexOf(level)));

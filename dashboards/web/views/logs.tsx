@@ -16,20 +16,26 @@ interface Window {
   lines: LogLine[];
   before: boolean;
   after: boolean;
-  /** The line to scroll to. */
+  /** How many lines lie above the one to scroll to. */
+  above: number;
   chosen?: LogLine;
 }
 
-/** Around `at` if it is given. Otherwise a live log opens at its end, and a file or a range at its start. */
+/** Around `at` if it is given. Otherwise a live log opens at its end, and a file or a range at its first dated line. */
 async function firstWindow(source: Source, filter: LogFilter, at?: number): Promise<Window> {
-  const key =
-    at === undefined && source.live && filter.from === undefined ? END : { at: at ?? -END.at, file: "", line: 0 };
+  const key = at === undefined && source.live && filter.from === undefined ? END : { at: at ?? 0, file: "", line: 0 };
   const [earlier, later] = await Promise.all([
-    key.at === -END.at ? [] : source.logs(filter, "before", key),
+    source.logs(filter, "before", key),
     key === END ? [] : source.logs(filter, "after", key),
   ]);
   const chosen = at === undefined ? undefined : (later[0] ?? earlier.at(-1));
-  return { lines: [...earlier, ...later], before: earlier.length === PAGE, after: later.length === PAGE, chosen };
+  return {
+    lines: [...earlier, ...later],
+    before: earlier.length === PAGE,
+    after: later.length === PAGE,
+    above: earlier.length,
+    chosen,
+  };
 }
 
 function Scroller({ first, filter }: { first: Window; filter: LogFilter }) {
@@ -41,10 +47,9 @@ function Scroller({ first, filter }: { first: Window; filter: LogFilter }) {
 
   useLayoutEffect(() => {
     const view = box.current!;
-    const chosen = view.querySelector<HTMLElement>("[aria-current=true]");
+    const row = view.querySelectorAll<HTMLElement>(".line")[first.above];
     if (anchor.current) view.scrollTop = anchor.current.row.offsetTop - anchor.current.top;
-    else if (chosen) view.scrollTop = chosen.offsetTop - view.clientHeight / 3;
-    else if (source.live && filter.from === undefined) view.scrollTop = view.scrollHeight;
+    else view.scrollTop = row ? row.offsetTop - (first.chosen ? view.clientHeight / 3 : 0) : view.scrollHeight;
   }, [lines]);
 
   async function extend(side: "before" | "after"): Promise<void> {

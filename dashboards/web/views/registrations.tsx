@@ -58,7 +58,7 @@ function StripRow({
       <title>{`${id} (${notes})`}</title>
       <text class="label" x={0} y={y + 12}>
         {incidents.length > 0 && "▲ "}
-        {shortened(id, scale.left / 7.6 - 2)}
+        {shortened(id, scale.left / 7.8 - 3)}
       </text>
       <text class="tick" x={0} y={y + 26}>
         {shortened(notes, scale.left / 6.2)}
