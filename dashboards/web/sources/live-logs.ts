@@ -48,11 +48,11 @@ export function liveLogs(api: Api): Pick<Source, "logs" | "histogram" | "around"
   return {
     async logs(filter, side, { at, file, line }) {
       const [test, values] = where(filter);
-      const [beyond, order] = side === "after" ? [">", "ASC"] : ["<", "DESC"];
+      const [beyond, order, undated] = side === "after" ? [">", "ASC", "FIRST"] : ["<", "DESC", "LAST"];
       const { rows } = await api.sql<Omit<LogLine, "raw">>(
         `SELECT ${COLUMNS} FROM logs WHERE ${test} AND ${AT} ${beyond}= $at::BIGINT
            AND (${AT} <> $at::BIGINT OR (file, line) ${beyond} ($file::VARCHAR, $line::BIGINT))
-         ORDER BY ${AT} ${order}, file ${order}, line ${order} LIMIT ${PAGE}`,
+         ORDER BY ts ${order} NULLS ${undated}, file ${order}, line ${order} LIMIT ${PAGE}`,
         { ...values, at, file, line },
       );
       return withText(side === "after" ? rows : rows.reverse());
@@ -60,9 +60,11 @@ export function liveLogs(api: Api): Pick<Source, "logs" | "histogram" | "around"
 
     async histogram(filter): Promise<Histogram> {
       const [test, values] = where(filter);
+      // The bars' width ignores the search, which would read every line's text once more.
+      const [coarse, coarseValues] = where({ ...filter, text: undefined });
       const span = await api.sql<{ length: number | null }>(
-        `SELECT epoch_ms(max(ts)) - epoch_ms(min(ts)) AS length FROM logs WHERE ${test}`,
-        values,
+        `SELECT epoch_ms(max(ts)) - epoch_ms(min(ts)) AS length FROM logs WHERE ${coarse}`,
+        coarseValues,
       );
       const width = stepFor(span.rows[0]!.length ?? 0, 120);
       const { rows } = await api.sql<Bucket | { at: null; lines: number }>(
