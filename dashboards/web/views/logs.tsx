@@ -40,7 +40,7 @@ async function firstWindow(source: Source, filter: LogFilter, at?: number): Prom
 
 function Scroller({ first, filter }: { first: Window; filter: LogFilter }) {
   const { source } = useShared();
-  const [{ lines, before, after }, setWindow] = useState(first);
+  const [{ lines, before, after }, setWindow] = useState<Omit<Window, "above">>(first);
   const [state, setState] = useState<"busy" | Error>();
   const box = useRef<HTMLDivElement | null>(null);
   const anchor = useRef<{ row: HTMLElement; top: number } | undefined>(undefined);
