@@ -181,7 +181,7 @@ describe("bodies", () => {
     const [{ text: fallback, blocks, mrkdwn }] = await bodies(chat, ...huge);
     const texts = blocks.flatMap((block) => block.text ?? block.elements);
     expect(texts.filter(({ type }) => type !== "plain_text").map((each) => each.text)).toEqual([
-      "<https://qs.example/api/v1/incidents/h0|Open the incident>",
+      "<https://qs.example/#/incident?id=h0|Open the incident>",
     ]);
     expect(mrkdwn).toBe(false);
     const plain = texts.slice(0, -1).map((each) => each.text);

@@ -19,7 +19,7 @@ describe("one page for one chain", () => {
     expect(desk.tick(0, a)).toEqual([]);
     expect(desk.tick(1, a)).toEqual([]);
     expect(desk.tick(2, a)).toEqual(["hook page-a opened"]);
-    expect(desk.last).toMatchObject({ status: "firing", link: "https://qs.example/api/v1/incidents/a" });
+    expect(desk.last).toMatchObject({ status: "firing", link: "https://qs.example/#/incident?id=a" });
     const counted = { ...a, summary: "a failed 90 times", facts: { times: 90 } };
     expect(desk.pager.update([counted], at(3)).rows).toEqual([]);
     expect(desk.tick(4, a, symptom)).toEqual(["hook page-a new-symptom"]);

@@ -15,7 +15,7 @@ test("a followed outage pages once; its acknowledgement and a silence survive ki
   const { body: page } = await waitFor("a page", () => requests[0]);
   expect(page).toMatchObject({ status: "firing", incident: { kind: "peer-unreachable" } });
   expect(page.symptoms.map(({ kind }) => kind)).toContain("quorum-loss");
-  expect((await first.get(page.link.slice(first.url.length))).id).toBe(page.incident.id);
+  expect(page.link).toBe(`${first.url}/#/incident?id=${page.incident.id}`);
   const [acknowledged, silenced] = await Promise.all([
     alerts("ack", page.incident.id, "--by", "on-call"),
     alerts("silence", "--for", "1h30m", "--cluster", "dc2"),
