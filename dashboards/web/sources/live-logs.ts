@@ -9,7 +9,7 @@ import { levelsFrom, PAGE, UNDATED, type Bucket, type Histogram, type LogFilter,
 type Values = Record<string, string | number>;
 
 const COLUMNS = "ts, cluster, node, level, file, line";
-const AT = `coalesce(epoch_ms(ts), ${UNDATED})`;
+const AT = `epoch_ms(nullif($at::BIGINT, ${UNDATED}))`;
 const atLeast = (level: string): string => `level IN ('${levelsFrom(level).join("', '")}')`;
 
 function where({ cluster, node, level, text, from, to }: LogFilter): [string, Values] {
@@ -49,9 +49,12 @@ export function liveLogs(api: Api): Pick<Source, "logs" | "histogram" | "around"
     async logs(filter, side, { at, file, line }) {
       const [test, values] = where(filter);
       const [beyond, order, undated] = side === "after" ? [">", "ASC", "FIRST"] : ["<", "DESC", "LAST"];
+      // Undated lines sort first, which settles it when only one side of the comparison has a time.
+      const whenOneIsUndated = (side === "after") === (at === UNDATED);
       const { rows } = await api.sql<Omit<LogLine, "raw">>(
-        `SELECT ${COLUMNS} FROM logs WHERE ${test} AND ${AT} ${beyond}= $at::BIGINT
-           AND (${AT} <> $at::BIGINT OR (file, line) ${beyond} ($file::VARCHAR, $line::BIGINT))
+        `SELECT ${COLUMNS} FROM logs WHERE ${test} AND CASE
+           WHEN ts IS NOT DISTINCT FROM ${AT} THEN (file, line) ${beyond} ($file::VARCHAR, $line::BIGINT)
+           ELSE coalesce(ts ${beyond} ${AT}, ${whenOneIsUndated}) END
          ORDER BY ts ${order} NULLS ${undated}, file ${order}, line ${order} LIMIT ${PAGE}`,
         { ...values, at, file, line },
       );
