@@ -6,6 +6,7 @@ import { alertsSchema } from "../../pipelines/alerts/config.js";
 import type { Detector } from "../../pipelines/detectors/detector.js";
 import { detectors } from "../../pipelines/detectors/index.js";
 import { inputsSchema } from "../../pipelines/runners/inputs/config.js";
+import { kafkaSchema } from "../../pipelines/runners/kafka/config.js";
 import { MOST_MOMENTS } from "../../pipelines/state/run.js";
 import { liveLimitsSchema, retentionSchema } from "../../queries/live/config.js";
 import { serverSchema } from "../../server/config.js";
@@ -72,6 +73,7 @@ export const configSchema = z.strictObject({
   alerts: alertsSchema.optional(),
   retention: retentionSchema.optional(),
   liveLimits: liveLimitsSchema.optional(),
+  kafka: kafkaSchema.optional(),
 });
 
 export type Config = z.infer<typeof configSchema>;
