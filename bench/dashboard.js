@@ -4,8 +4,8 @@ import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { launchChromium } from "../test/dashboard/browser.js";
+import { median, urlOf } from "./common.js";
 import { writeMixedLogs } from "./logs.js";
 
 const MAIN = "dist/cli/main.js";
@@ -18,11 +18,6 @@ function fillStore() {
   const { files } = writeMixedLogs(join(folder, "logs"), lines);
   const { status, stderr } = spawnSync(process.execPath, [MAIN, "analyze", "--store", store, ...files]);
   if (status !== 0) throw new Error(`analyze failed: ${stderr}`);
-}
-
-async function urlOf({ stderr }) {
-  for await (const line of createInterface(stderr)) if (line.includes("listening on")) return JSON.parse(line).url;
-  throw new Error("the server did not start");
 }
 
 /** From asking for the page until `ready` is on it, in a new tab. */
@@ -68,9 +63,9 @@ async function measure(browser, url) {
     const times = [];
     while (times.length < ROUNDS)
       times.push(await timed(browser, `${url}/#/${view}?${new URLSearchParams(parameters)}`, ready));
-    const median = times.sort((a, b) => a - b)[ROUNDS >> 1];
+    const seconds = median(times);
     console.log(
-      `${name.padEnd(24)}${median < Infinity ? `${median.toFixed(2)} s` : "failed"}  (load ${loadavg()[0].toFixed(1)})`,
+      `${name.padEnd(24)}${seconds < Infinity ? `${seconds.toFixed(2)} s` : "failed"}  (load ${loadavg()[0].toFixed(1)})`,
     );
   }
 }
@@ -82,7 +77,6 @@ try {
   const closed = once(server, "close");
   try {
     const url = await urlOf(server);
-    server.stderr.resume();
     await measure(browser, url);
   } finally {
     await browser.close();

@@ -1,13 +1,13 @@
-// Usage: node bench/live.js [MILLIONS OF LINES], on Linux, after a build
+// Usage: npm run bench:live [-- MILLIONS OF LINES], on Linux
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { median, urlOf } from "./common.js";
 import { writeMixedLogs } from "./logs.js";
 
 const LINES_PER_DAY = 1_000_000;
@@ -16,19 +16,30 @@ const days = Number(process.argv[2] ?? 10);
 const folder = mkdtempSync(join(tmpdir(), "quorumscope-bench-"));
 const store = join(folder, "store");
 
+/** Each body, with the places at which it gives the date. */
 function requestsOf(file) {
   const lines = readFileSync(file, "latin1").split(/(?<=\n)/);
-  return Array.from({ length: lines.length / LINES_PER_REQUEST }, (_, n) =>
-    lines.slice(n * LINES_PER_REQUEST, (n + 1) * LINES_PER_REQUEST).join(""),
-  );
+  return Array.from({ length: lines.length / LINES_PER_REQUEST }, (_, n) => {
+    const text = lines.slice(n * LINES_PER_REQUEST, (n + 1) * LINES_PER_REQUEST).join("");
+    const places = datesOf(0).map((date) => Array.from(text.matchAll(date), ({ index }) => index));
+    return { bytes: Buffer.from(text, "latin1"), places };
+  });
 }
 
-/** The generated day again, `later` days on. */
-function onDay(text, later) {
+/** As ISO 8601 and as syslog write it, `later` days after the generated one. */
+function datesOf(later) {
   const date = new Date(Date.UTC(2024, 4, 13 + later));
   const [, day, month] = date.toUTCString().split(" ");
-  const moved = text.replaceAll("2024-05-13", date.toISOString().slice(0, 10)).replaceAll("May 13", `${month} ${day}`);
-  return Buffer.from(moved, "latin1");
+  return [date.toISOString().slice(0, 10), `${month} ${day}`];
+}
+
+/** Changes the dates in place, since the senders share the server's cores. */
+function onDay({ bytes, places }, later) {
+  datesOf(later).forEach((text, kind) => {
+    const date = Buffer.from(text);
+    for (const place of places[kind]) for (let n = 0; n < date.length; n++) bytes[place + n] = date[n];
+  });
+  return bytes;
 }
 
 async function post(url, body) {
@@ -64,13 +75,6 @@ async function timePage(url, cluster) {
   return (performance.now() - began) / 1000;
 }
 
-async function urlOf(server) {
-  for await (const line of createInterface(server.stderr))
-    if (line.includes("listening on")) return JSON.parse(line).url;
-  throw new Error("the server did not start");
-}
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const whole = (value) => Math.round(value).toLocaleString("en-US");
 
 let server;
@@ -88,7 +92,6 @@ try {
   ];
   server = spawn(process.execPath, ["dist/cli/main.js", "serve", ...flags], { stdio: ["ignore", "ignore", "pipe"] });
   const url = await urlOf(server);
-  server.stderr.resume();
   const idle = await timePage(url, "idle");
 
   const lines = days * LINES_PER_DAY;

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
+import { median } from "./common.js";
 import { findLnav, lnavCommand } from "./lnav.js";
 import { writeMixedLogs } from "./logs.js";
 
@@ -19,8 +20,6 @@ function timed({ command, args, env }) {
   if (status !== 0) throw new Error(`${command} failed: ${stderr}`);
   return { seconds: (performance.now() - start) / 1000, output: JSON.parse(stdout) };
 }
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 const folder = mkdtempSync(join(tmpdir(), "quorumscope-bench-"));
 try {

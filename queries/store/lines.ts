@@ -21,8 +21,8 @@ const HEADERS = JSON.stringify([
   },
 ]);
 
-const INSERT = `
-  INSERT INTO internal.lines
+const insertInto = (table: string): string => `
+  INSERT INTO ${table}
   SELECT source, line, raw, writer, written, clock, level, understood, logger, message_at, message_tail, message
   FROM (
     SELECT *, unnest(from_json($8, '${HEADERS}')[header])
@@ -97,8 +97,15 @@ class Batch {
 export class LineWriter {
   private batch = new Batch();
   private inserting: Promise<void> = Promise.resolve();
+  private readonly insert: string;
 
-  constructor(private readonly database: Database) {}
+  /** `table` has the columns of `internal.lines`. */
+  constructor(
+    private readonly database: Database,
+    table = "internal.lines",
+  ) {
+    this.insert = insertInto(table);
+  }
 
   add(source: number, record: LineRecord): void {
     this.batch.add(source, record);
@@ -124,7 +131,7 @@ export class LineWriter {
     const values = this.batch.values();
     this.batch = new Batch();
     await this.inserting;
-    this.inserting = this.database.runOften(INSERT, values);
+    this.inserting = this.database.runOften(this.insert, values);
     // The failure is reported by whoever awaits it next.
     this.inserting.catch(() => undefined);
   }
