@@ -3,7 +3,7 @@ import type { LogEvent, System } from "./events.js";
 import { scanString } from "./formats/json.js";
 import type { Quote } from "./formats/pastes/paste.js";
 import { detach, detachAll, Line } from "./line.js";
-import { matchMessage, readErrors, readMessage } from "./messages/index.js";
+import { matchMessage, NO_ERRORS, NO_EVENTS, readErrors, readMessage, type ReportedError } from "./messages/index.js";
 import type { Match } from "./messages/matcher.js";
 import { OwnNameFinder } from "./own-name.js";
 import type { LineCounts, Writer } from "./parsed.js";
@@ -42,7 +42,7 @@ export class Interpreter {
     previous.message = message;
     previous.isBare = isBare;
     previous.origin = origin;
-    if (format === "hclog" && message.charCodeAt(message.length - 1) === 58) {
+    if (format === "hclog" && message !== "" && message.charCodeAt(message.length - 1) === 58) {
       const copy = Object.assign(new Line(), line, { message: detach(message) });
       this.block = { line: copy, origin, at: this.quote() };
       this.writer = origin.agent(line.system);
@@ -78,7 +78,7 @@ export class Interpreter {
         : matchMessage(line, expected, vouched);
     const writer = (this.writer = vouched || match ? this.writerFor(line, origin, match) : undefined);
 
-    let events: LogEvent[] = [];
+    let events = NO_EVENTS;
     if (match) {
       events = readMessage(line, match);
     } else if (format === "zap" && !origin.knows(writer!, "id")) {
@@ -88,20 +88,27 @@ export class Interpreter {
     }
     if (level === "fatal" && !events.some(({ type }) => type === "lease" || type === "process-failed")) {
       const how = line.json.startsWith('{"level":"panic"') ? "panic" : "fatal";
-      events.push({
-        type: "process-failed",
-        how,
-        error: scanString(line.json, 'error":"') ?? line.message.slice(0, 300),
-      });
+      const error = scanString(line.json, 'error":"') ?? line.message.slice(0, 300);
+      events = [...events, { type: "process-failed", how, error }];
     }
     const routine =
       level === "debug" ||
       level === "trace" ||
       (level === "info" && format !== "klog" && !line.message.includes("too many"));
-    const errors = routine ? [] : readErrors(line);
+    const errors = routine ? NO_ERRORS : readErrors(line);
     if (events.length === 0 && errors.length === 0) return match !== undefined;
 
-    const at = quoted ?? this.quote();
+    this.addAll(events, errors, line, origin, quoted ?? this.quote());
+    return true;
+  }
+
+  private addAll(
+    events: readonly LogEvent[],
+    errors: readonly ReportedError[],
+    line: Line,
+    origin: Origin,
+    at: Quote,
+  ): void {
     for (const event of events) this.add(detachAll(event), origin, at);
     for (const { event, about } of errors) {
       const reporter = this.reporterOf(line, origin, event, about);
@@ -111,7 +118,6 @@ export class Interpreter {
       );
       if (reporter && !isCovered) this.events.add(detachAll(event), reporter, at);
     }
-    return true;
   }
 
   private writerFor(line: Line, origin: Origin, match: Match | undefined): Writer {

@@ -1,5 +1,6 @@
 import type { System } from "./events.js";
 import { Stamp } from "./time/stamps.js";
+import { Trie } from "./trie.js";
 
 export type Level = "trace" | "debug" | "info" | "warn" | "error" | "fatal";
 export type Format = "hclog" | "hclog-json" | "go" | "capnslog" | "zap" | "klog" | "klog-json" | "logrus";
@@ -8,6 +9,8 @@ export type Format = "hclog" | "hclog-json" | "go" | "capnslog" | "zap" | "klog"
 export class Line {
   /** What the program wrote, without the envelopes that have been removed so far. */
   text = "";
+  /** The text is known to have no colour codes and no no-break spaces. */
+  plain = false;
 
   wrapped = false;
   readonly wrapperStamp = new Stamp();
@@ -29,7 +32,8 @@ export class Line {
   json = "";
   system: System | undefined;
 
-  reset(text: string): void {
+  reset(text: string, plain = false): void {
+    this.plain = plain;
     this.wrapped = this.partial = this.fromRuntime = false;
     this.wrapperStamp.clock = "none";
     this.host = this.program = "";
@@ -44,7 +48,7 @@ export class Line {
   }
 }
 
-const LEVELS = new Map<string, Level>();
+const LEVELS = new Trie<Level>();
 for (const [level, spellings] of Object.entries({
   trace: "trace T",
   debug: "debug D",
@@ -53,16 +57,19 @@ for (const [level, spellings] of Object.entries({
   error: "error err E",
   fatal: "fatal panic dpanic crit F C",
 })) {
-  for (const spelling of spellings.split(" "))
-    LEVELS.set(spelling, level as Level).set(spelling.toUpperCase(), level as Level);
+  for (const spelling of `${spellings} ${spellings.toUpperCase()}`.split(" "))
+    LEVELS.grow(spelling).value = level as Level;
 }
 
-export function levelOf(spelling: string): Level | undefined {
-  return LEVELS.get(spelling);
+export function levelOf(text: string, from = 0, to = text.length): Level | undefined {
+  return LEVELS.get(text, from, to);
 }
 
 export function skipSpaces(text: string, at: number): number {
-  while (text.charCodeAt(at) === 32 || text.charCodeAt(at) === 9) at++;
+  for (; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code !== 32 && code !== 9) break;
+  }
   return at;
 }
 

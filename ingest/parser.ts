@@ -2,7 +2,7 @@ import { Coverage } from "./coverage.js";
 import { attributeToSupervised } from "./envelopes/supervisors.js";
 import { EventList } from "./event-list.js";
 import { Interpreter } from "./interpreter.js";
-import { readLine } from "./formats/index.js";
+import { isPlain, readLine } from "./formats/index.js";
 import { readHeading } from "./formats/pastes/headings.js";
 import { Pastes } from "./formats/pastes/index.js";
 import type { Quote } from "./formats/pastes/paste.js";
@@ -10,6 +10,7 @@ import { detach, Line } from "./line.js";
 import type { LineCounts, LineRecord, ParsedSource, Writer } from "./parsed.js";
 import { Fragments } from "./records.js";
 import { SourceClock } from "./time/source-clock.js";
+import type { Clock } from "./time/stamps.js";
 import { Origins } from "./writers.js";
 
 const LONGEST_QUOTE = 1500;
@@ -25,6 +26,7 @@ export class SourceParser {
   private readonly counts: LineCounts = { lines: 0, unrecognized: 0, unexplained: 0, duplicates: 0 };
   private readonly interpreter = new Interpreter(this.events, this.clock, this.counts, () => this.quote());
   private readonly clocks: ParsedSource["clocks"] = {};
+  private lastClock: Clock = "none";
   private heading = "";
   private buildLog = false;
   private pasteWriter: Writer | undefined;
@@ -46,18 +48,19 @@ export class SourceParser {
 
   /** `text` holds whole lines. A newline at its very end does not start another. */
   pushText(text: string): void {
+    const plain = isPlain(text);
     for (let start = 0; start < text.length;) {
       let end = text.indexOf("\n", start);
       if (end < 0) end = text.length;
-      this.pushLine(text.slice(start, end > start && text.charCodeAt(end - 1) === 13 ? end - 1 : end));
+      this.pushLine(text.slice(start, end > start && text.charCodeAt(end - 1) === 13 ? end - 1 : end), plain);
       start = end + 1;
     }
   }
 
-  pushLine(raw: string): void {
+  pushLine(raw: string, plain = false): void {
     const { line, clock, counts } = this;
     const number = ++counts.lines;
-    line.reset(raw);
+    line.reset(raw, plain);
     readLine(line, this.fragments.incomplete);
     if (!this.fragments.complete(line, number)) return this.record(raw, undefined, "formatted");
     clock.read(line, number);
@@ -65,7 +68,8 @@ export class SourceParser {
     if (this.interpreter.continues(line)) return this.record(raw, this.interpreter.writer, "formatted");
     if (line.format !== undefined) this.pastes.finish();
     if (clock.current.clock !== "none") {
-      this.clocks[clock.current.clock] ??= clock.current.time;
+      if (clock.current.clock !== this.lastClock) this.clocks[clock.current.clock] ??= clock.current.time;
+      this.lastClock = clock.current.clock;
       this.events.dated();
     }
     if (line.format === undefined) attributeToSupervised(line);

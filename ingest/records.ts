@@ -23,6 +23,7 @@ export class Fragments {
     this.joined = pending;
     this.pending = undefined;
     line.resetText(pending.pieces.join(""));
+    line.plain = false;
     readLine(line);
     return true;
   }

@@ -14,6 +14,8 @@ function journalMessage(message: unknown): string {
 /** JSON records around a line: Docker's json-file driver, and `journalctl -o json`. */
 export function unwrapRecord(line: Line): boolean {
   const record = parseObject(line.text);
+  // JSON's escapes can hide anything.
+  line.plain = false;
   if (typeof record?.log === "string") {
     readJsonTime(record.time, line.wrapperStamp);
     line.fromRuntime = true;

@@ -24,13 +24,27 @@ export function parseDuration(text: string | undefined): number | undefined {
 /** Old hclog does not escape inner quotes, so a value ends only at a quote that the next key or the end follows. */
 const CLOSING_QUOTE = /(?<!\\)"(?= [\w.-]+(?: [a-z]+)?=|\s*$)/g;
 
+/** What to search for. Rules ask for few keys, and joining strings for each line costs more than the search. */
+const openings = new Map<string, Openings>();
+type Openings = Record<"text" | "json" | "jsonString", string>;
+
+function openingsOf(key: string): Openings {
+  let found = openings.get(key);
+  if (!found) openings.set(key, (found = { text: `${key}=`, json: `${key}"`, jsonString: `${key}":"` }));
+  return found;
+}
+
 function textField(message: string, key: string): string | undefined {
-  const found = message.indexOf(` ${key}=`);
+  // Spaces are too common to search for.
+  const opening = openingsOf(key).text;
+  let found = message.indexOf(opening, 1);
+  while (found > 0 && message.charCodeAt(found - 1) !== 32) found = message.indexOf(opening, found + 1);
   if (found < 0) return undefined;
-  const start = found + key.length + 2;
+  const start = found + opening.length;
   if (message[start] === '"') {
     CLOSING_QUOTE.lastIndex = start + 1;
-    return message.slice(start + 1, CLOSING_QUOTE.exec(message)?.index).replaceAll('\\"', '"');
+    const value = message.slice(start + 1, CLOSING_QUOTE.test(message) ? CLOSING_QUOTE.lastIndex - 1 : undefined);
+    return value.includes("\\") ? value.replaceAll('\\"', '"') : value;
   }
   const end = message[start] === "[" ? message.indexOf("]", start) + 1 : message.indexOf(" ", start);
   return message.slice(start, end > 0 ? end : undefined);
@@ -86,8 +100,9 @@ export class Fields {
   }
 
   private jsonField(key: string): string | undefined {
-    const text = scanString(this.json, `${key}":"`);
-    if (text !== undefined || !this.json.includes(`${key}"`)) return text;
+    const { json, jsonString } = openingsOf(key);
+    const text = scanString(this.json, jsonString);
+    if (text !== undefined || !this.json.includes(json)) return text;
     return asText((this.parsed ??= parseObject(this.json) ?? {})[key]);
   }
 }

@@ -10,6 +10,11 @@ const MOST_ENVELOPES = 6;
 // eslint-disable-next-line no-control-regex -- colour codes begin with the escape character
 const COLOURS = /\x1b\[[0-9;]*[A-Za-z]/g;
 
+/** Terminals put in colour codes, and web pages and chat programs no-break spaces. */
+export function isPlain(text: string): boolean {
+  return !text.includes("\x1b") && !text.includes("\u00a0");
+}
+
 function readFormat(line: Line): boolean {
   const first = line.text.charCodeAt(0);
   if (isDigit(first)) return readDatedLine(line);
@@ -24,9 +29,8 @@ function readFormat(line: Line): boolean {
 export function readLine(line: Line, isFragment = false): void {
   for (let depth = 0; depth < MOST_ENVELOPES; depth++) {
     let { text } = line;
-    if (text.includes("\x1b")) text = text.replace(COLOURS, "");
-    // Web pages and chat programs put in no-break spaces.
-    if (text.includes("\u00a0")) text = text.replaceAll("\u00a0", " ");
+    if (!line.plain && !isPlain(text)) text = text.replace(COLOURS, "").replaceAll("\u00a0", " ");
+    if (text === "") return line.resetText(text);
     // A fragment's last space belongs to the line that it is part of.
     if (text.charCodeAt(text.length - 1) === 32 && !/ std(?:out|err) P /.test(text)) text = text.trimEnd();
     const indent = skipSpaces(text, text.charCodeAt(0) === 0xfeff ? 1 : 0);

@@ -59,6 +59,20 @@ function readZap(line: Line, message: string, level: string, logger: string): tr
   return true;
 }
 
+/** Nearly every line has its keys in the library's own order, and no escapes in them: one pass reads those. */
+const USUAL_HCLOG = /^\{"@level":"(\w+)","@message":"([^"\\]*)","@module":"([^"\\]*)","@timestamp":"/;
+const USUAL_ZAP = /^\{"level":"(\w+)","ts":"[^"\\]*",(?:"logger":"([^"\\]*)",)?"caller":"[^"\\]*","msg":"([^"\\]*)"/;
+
+function readUsual(line: Line): boolean {
+  const { text, stamp } = line;
+  const isHclog = text.charCodeAt(2) === 64;
+  const match = (isHclog ? USUAL_HCLOG : USUAL_ZAP).exec(text);
+  if (!match) return false;
+  const level = match[1]!;
+  if (!readDate(text, isHclog ? match[0].length : level.length + '{"level":"","ts":"'.length, stamp)) return false;
+  return isHclog ? readHclog(line, match[2]!, level, match[3]!) : readZap(line, match[3]!, level, match[2] ?? "");
+}
+
 function readCompact(line: Line): boolean {
   const { text } = line;
   if (text.charCodeAt(2) === 64) {
@@ -93,5 +107,5 @@ function readAnyOrder(line: Line): boolean {
 }
 
 export function readJsonLine(line: Line): boolean {
-  return readCompact(line) || readAnyOrder(line);
+  return readUsual(line) || readCompact(line) || readAnyOrder(line);
 }

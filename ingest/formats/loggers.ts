@@ -1,10 +1,12 @@
 import type { System } from "../events.js";
 import type { Line } from "../line.js";
+import { isDigit } from "../time/stamps.js";
+import { Trie } from "../trie.js";
 
 /** Loggers that Consul, Nomad and Vault share, and that so say nothing about which one is writing. */
 const SHARED = "shared";
 
-const OWNERS = new Map<string, System | typeof SHARED>();
+const OWNERS = new Trie<System | typeof SHARED>();
 for (const [owner, loggers] of Object.entries({
   consul:
     "consul agent.server agent.client agent.anti_entropy agent.leader agent.http agent.dns agent.router agent.proxycfg agent.cache agent.envoy agent.auto_config agent.rpcclient manager",
@@ -14,35 +16,41 @@ for (const [owner, loggers] of Object.entries({
   etcd: "etcdserver etcdmain rafthttp wal mvcc embed pkg etcdhttp snap raft.node",
   [SHARED]: "agent raft raft-net serf memberlist autopilot yamux http snapshot",
 })) {
-  for (const logger of loggers.split(" ")) OWNERS.set(logger, owner as System);
+  for (const logger of loggers.split(" ")) OWNERS.grow(logger).value = owner as System;
 }
 
-const known = new Map<string, System | typeof SHARED | null>();
-
-function ownerOf(logger: string): System | typeof SHARED | null {
-  let owner = known.get(logger);
-  if (owner === undefined) {
-    const [first = "", second] = logger.split(/[./]/, 2);
-    owner = OWNERS.get(`${first}.${second}`) ?? OWNERS.get(first) ?? null;
-    if (known.size > 5000) known.clear();
-    known.set(` ${logger}`.slice(1), owner);
+/** Goes by the first two parts of the logger's name, or else by the first. */
+function ownerOf(logger: string): System | typeof SHARED | undefined {
+  let owner: System | typeof SHARED | undefined;
+  let branch: typeof OWNERS | undefined = OWNERS;
+  for (let at = 0; branch; at++) {
+    if (at === logger.length) return branch.value ?? owner;
+    const code = logger.charCodeAt(at);
+    const endsPart = code === 46 || code === 47;
+    if (endsPart) owner = branch.value ?? owner;
+    branch = branch.child(endsPart ? 46 : code);
   }
   return owner;
 }
 
 /** Libraries keep their old prefix inside the message of whatever embeds them. */
-const LIBRARY_PREFIX = /(?:serf|memberlist|raft|raft-net|raft\.node|autopilot|yamux|consul|agent): /y;
+const LIBRARY_PREFIXES = new Trie<true>();
+for (const library of "serf memberlist raft raft-net raft.node autopilot yamux consul agent".split(" "))
+  LIBRARY_PREFIXES.grow(`${library}: `).value = true;
+
 const LOGGER = /[a-z][\w./@-]*(?::\d+)?: /y;
 
 export function setLogger(line: Line, logger: string): void {
   line.logger = logger;
   const owner = ownerOf(logger);
-  if (owner !== null && owner !== SHARED) line.system ??= owner;
+  if (owner !== undefined && owner !== SHARED) line.system ??= owner;
 }
 
 export function setMessage(line: Line, text: string, at: number): void {
-  LIBRARY_PREFIX.lastIndex = at;
-  line.message = text.slice(LIBRARY_PREFIX.test(text) ? LIBRARY_PREFIX.lastIndex : at);
+  let branch: typeof LIBRARY_PREFIXES | undefined = LIBRARY_PREFIXES;
+  let end = at;
+  while (branch && !branch.value && end < text.length) branch = branch.child(text.charCodeAt(end++));
+  line.message = text.slice(branch?.value ? end : at);
 }
 
 /** Splits `[file.go:12: ]logger: message`. Where no header vouches for the line, only known loggers are split off. */
@@ -52,8 +60,8 @@ export function splitLogger(line: Line, at: number, knownOnly = false): void {
   if (LOGGER.test(text)) {
     const end = LOGGER.lastIndex;
     const logger = text.slice(at, end - 2);
-    if (logger.includes(":")) return splitLogger(line, end, knownOnly);
-    if (!knownOnly || ownerOf(logger) !== null || logger.endsWith(".service")) {
+    if (isDigit(text.charCodeAt(end - 3)) && logger.includes(":")) return splitLogger(line, end, knownOnly);
+    if (!knownOnly || ownerOf(logger) !== undefined || logger.endsWith(".service")) {
       setLogger(line, logger);
       at = end;
     }

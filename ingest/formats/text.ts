@@ -7,7 +7,7 @@ export function readLevelTag(line: Line, at: number): boolean {
   const { text } = line;
   if (text.charCodeAt(at) !== 91) return false;
   const close = text.indexOf("]", at);
-  const level = close - at <= 8 && levelOf(text.slice(at + 1, text.charCodeAt(close - 1) === 32 ? close - 1 : close));
+  const level = close > 0 && levelOf(text, at + 1, text.charCodeAt(close - 1) === 32 ? close - 1 : close);
   if (!level) return false;
   line.level = level;
   line.format = line.stamp.clock === "local" ? "go" : "hclog";

@@ -48,7 +48,9 @@ function withoutFieldCaptures({ captures }: Match): Match["captures"] {
   return captures;
 }
 
-export function readMessage(line: Line, match: Match): LogEvent[] {
+export const NO_EVENTS: readonly LogEvent[] = [];
+
+export function readMessage(line: Line, match: Match): readonly LogEvent[] {
   const fields = new Fields(
     line.message.slice(0, LONGEST_MESSAGE),
     line.logger,
@@ -56,7 +58,7 @@ export function readMessage(line: Line, match: Match): LogEvent[] {
     withoutFieldCaptures(match),
   );
   const meaning = match.wording.rule.read(fields);
-  if (!meaning) return [];
+  if (!meaning) return NO_EVENTS;
   const events = Array.isArray(meaning) ? meaning.filter((event) => !!event) : [meaning];
   if (match.wording.table.systems[0] !== "etcd") return events;
   const id = match.captures?.get("member") ?? scanString(line.json, 'local-member-id":"');
@@ -68,9 +70,9 @@ export interface ReportedError {
   about: System | undefined;
 }
 
-const NO_ERRORS: ReportedError[] = [];
+export const NO_ERRORS: readonly ReportedError[] = [];
 
-export function readErrors(line: Line): ReportedError[] {
+export function readErrors(line: Line): readonly ReportedError[] {
   const whole = line.json || line.message;
   const text = whole.length > LONGEST_MESSAGE ? whole.slice(0, LONGEST_MESSAGE) : whole;
   if (!MAY_HOLD_ERROR.test(text)) return NO_ERRORS;

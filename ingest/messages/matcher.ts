@@ -1,4 +1,5 @@
 import type { System } from "../events.js";
+import { Trie } from "../trie.js";
 import type { MessageTable, Rule } from "./rule.js";
 
 /** A value to capture, and the literal text that ends it. */
@@ -12,7 +13,8 @@ export interface Wording {
   table: MessageTable;
   rule: Rule;
   head: string;
-  afterFirstLetter: string;
+  /** The end of the head, which the trie does not check. */
+  unindexed: string;
   steps: Step[];
   /** etcd's raft lines begin with their writer's member ID. */
   afterMemberId: boolean;
@@ -21,11 +23,6 @@ export interface Wording {
 export interface Match {
   wording: Wording;
   captures: Map<string, string> | undefined;
-}
-
-interface Branch {
-  next: (Branch | undefined)[];
-  wordings: Wording[];
 }
 
 const MEMBER_ID = /[0-9a-f]{10,16} /y;
@@ -39,23 +36,30 @@ function compile(text: string, rule: Rule, table: MessageTable): Wording {
   for (let n = 0; n < rest.length; n += 2) {
     steps.push({ name: rest[n]!.replace("...", ""), spansWords: rest[n]!.endsWith("..."), until: rest[n + 1]! });
   }
-  return { table, rule, head, afterFirstLetter: head.slice(1), steps, afterMemberId };
+  return { table, rule, head, unindexed: head.slice(INDEXED_LETTERS), steps, afterMemberId };
 }
 
 function foldCase(code: number): number {
-  return code >= 65 && code <= 90 ? code + 32 : code & 127;
+  return code >= 65 && code <= 90 ? code + 32 : code;
 }
 
 function isLetter(code: number): boolean {
   return (code | 32) >= 97 && (code | 32) <= 122;
 }
 
+function memberIdLength(message: string): number {
+  // Most messages have a letter after `f` among their first two, and are spared the pattern.
+  if (message.length <= 10 || message.charCodeAt(0) > 102 || message.charCodeAt(1) > 102) return 0;
+  MEMBER_ID.lastIndex = 0;
+  return MEMBER_ID.test(message) ? MEMBER_ID.lastIndex : 0;
+}
+
 /** Matches left to right without backtracking, so no input can make it slow. */
 function matchAt(wording: Wording, message: string, start: number): Match | undefined {
-  if (!message.startsWith(wording.afterFirstLetter, start + 1)) return undefined;
+  if (wording.unindexed !== "" && !message.startsWith(wording.unindexed, start + INDEXED_LETTERS)) return undefined;
   let at = start + wording.head.length;
-  if (wording.steps.length === 0 && isLetter(message.charCodeAt(at)) && isLetter(message.charCodeAt(at - 1)))
-    return undefined;
+  const endsInWord = at < message.length && isLetter(message.charCodeAt(at)) && isLetter(message.charCodeAt(at - 1));
+  if (endsInWord && wording.steps.length === 0) return undefined;
   let captures: Map<string, string> | undefined;
   for (const { name, spansWords, until } of wording.steps) {
     const space = spansWords ? -1 : message.indexOf(" ", at);
@@ -75,8 +79,8 @@ function literalLength({ head, steps }: Wording): number {
 
 /** Finds a message's rule by walking its first letters through a trie, so the cost does not grow with the tables. */
 export class Matcher {
-  private readonly plain: Branch = { next: [], wordings: [] };
-  private readonly afterMemberId: Branch = { next: [], wordings: [] };
+  private readonly plain = new Trie<Wording[]>();
+  private readonly afterMemberId = new Trie<Wording[]>();
 
   constructor(tables: MessageTable[]) {
     const wordings = tables.flatMap((table) =>
@@ -84,26 +88,27 @@ export class Matcher {
     );
     // The most exact wording gets the first try.
     for (const wording of wordings.sort((a, b) => literalLength(b) - literalLength(a))) {
-      let branch = wording.afterMemberId ? this.afterMemberId : this.plain;
-      for (const letter of wording.head.slice(0, INDEXED_LETTERS)) {
-        branch = branch.next[foldCase(letter.charCodeAt(0))] ??= { next: [], wordings: [] };
-      }
-      branch.wordings.push(wording);
+      const { head, afterMemberId } = wording;
+      const letters = head[0]!.toLowerCase() + head.slice(1, INDEXED_LETTERS);
+      ((afterMemberId ? this.afterMemberId : this.plain).grow(letters).value ??= []).push(wording);
     }
     inherit(this.plain, []);
     inherit(this.afterMemberId, []);
   }
 
   match(message: string, system: System | undefined): Match | undefined {
-    MEMBER_ID.lastIndex = 0;
-    const start = MEMBER_ID.test(message) ? MEMBER_ID.lastIndex : 0;
+    const start = memberIdLength(message);
     let branch = start > 0 ? this.afterMemberId : this.plain;
+    let wordings: Wording[] | undefined;
     for (let at = start; at < message.length; at++) {
-      const next = branch.next[foldCase(message.charCodeAt(at))];
+      const code = message.charCodeAt(at);
+      const next = branch.child(at === start ? foldCase(code) : code);
       if (!next) break;
       branch = next;
+      wordings = next.value ?? wordings;
     }
-    for (const wording of branch.wordings) {
+    if (!wordings) return undefined;
+    for (const wording of wordings) {
       const match = (!system || wording.table.systems.includes(system)) && matchAt(wording, message, start);
       if (match) return match;
     }
@@ -112,7 +117,7 @@ export class Matcher {
 }
 
 /** Lets each branch try the shorter wordings on its way after its own. */
-function inherit(branch: Branch, shorter: Wording[]): void {
-  branch.wordings = branch.wordings.length > 0 ? [...branch.wordings, ...shorter] : shorter;
-  branch.next.forEach((next) => inherit(next!, branch.wordings));
+function inherit(branch: Trie<Wording[]>, shorter: Wording[]): void {
+  branch.value?.push(...shorter);
+  for (const child of branch.children) inherit(child, branch.value ?? shorter);
 }

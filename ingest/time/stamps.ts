@@ -24,40 +24,53 @@ export function isDigit(code: number): boolean {
   return code >= 48 && code <= 57;
 }
 
+/** Stays negative through every sum below. NaN would do too, but would turn them all into floating point. */
+const NOT_DIGITS = -10_000;
+
 function twoDigits(text: string, at: number): number {
-  const tens = text.charCodeAt(at);
-  const ones = text.charCodeAt(at + 1);
-  return isDigit(tens) && isDigit(ones) ? (tens - 48) * 10 + ones - 48 : NaN;
+  const tens = text.charCodeAt(at) - 48;
+  const ones = text.charCodeAt(at + 1) - 48;
+  return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? tens * 10 + ones : NOT_DIGITS;
 }
 
-let cachedDay = 0;
-let cachedMidnight = 0;
+/** A line under syslog has two dates, and one has no year, so each kind remembers its own last day. */
+class Calendar {
+  private day = 0;
+  private start = NaN;
 
-function midnight(year: number, month: number, day: number): number {
-  if (!(year >= 0 && month >= 1 && month <= 12 && day >= 1 && day <= 31)) return NaN;
-  const key = year * 10_000 + month * 100 + day;
-  if (key !== cachedDay) {
-    cachedDay = key;
-    cachedMidnight = Date.UTC(year, month - 1, day);
+  midnight(year: number, month: number, day: number): number {
+    if (!(year >= 0 && month >= 1 && month <= 12 && day >= 1 && day <= 31)) return NaN;
+    const key = year * 10_000 + month * 100 + day;
+    if (key !== this.day) {
+      this.day = key;
+      this.start = Date.UTC(year, month - 1, day);
+    }
+    return this.start;
   }
-  return cachedMidnight;
 }
+
+const withYear = new Calendar();
+const withoutYear = new Calendar();
 
 function readTimeOfDay(text: string, at: number, day: number, clock: Clock, into: Stamp): boolean {
-  if (text.charCodeAt(at + 2) !== 58 || text.charCodeAt(at + 5) !== 58) return false;
-  let time = day + twoDigits(text, at) * 3_600_000 + twoDigits(text, at + 3) * 60_000 + twoDigits(text, at + 6) * 1000;
-  if (Number.isNaN(time)) return false;
+  const { length } = text;
+  if (at + 8 > length || text.charCodeAt(at + 2) !== 58 || text.charCodeAt(at + 5) !== 58) return false;
+  const hour = twoDigits(text, at);
+  const minute = twoDigits(text, at + 3);
+  const second = twoDigits(text, at + 6);
+  if ((hour | minute | second) < 0 || Number.isNaN(day)) return false;
+  let time = ((hour * 60 + minute) * 60 + second) * 1000;
   let end = at + 8;
-  const separator = text.charCodeAt(end);
-  const hasFraction = (separator === 46 || separator === 44) && isDigit(text.charCodeAt(end + 1));
-  if (hasFraction) {
-    let scale = 100;
-    for (let code = text.charCodeAt(++end); isDigit(code); code = text.charCodeAt(++end)) {
+  const separator = end < length ? text.charCodeAt(end) : 0;
+  if (separator === 46 || separator === 44) {
+    for (let next = end + 1, scale = 100; next < length; scale = (scale / 10) | 0) {
+      const code = text.charCodeAt(next);
+      if (!isDigit(code)) break;
       time += (code - 48) * scale;
-      scale = (scale / 10) | 0;
+      end = ++next;
     }
   }
-  into.set(time, clock, !hasFraction);
+  into.set(day + time, clock, end === at + 8);
   into.end = end;
   return true;
 }
@@ -71,7 +84,7 @@ function readZone(text: string, into: Stamp): void {
   } else if (sign === 43 || sign === 45) {
     const minutesAt = text.charCodeAt(at + 3) === 58 ? at + 4 : at + 3;
     const offset = (twoDigits(text, at + 1) * 60 + twoDigits(text, minutesAt)) * 60_000;
-    if (Number.isNaN(offset)) return;
+    if (offset < 0) return;
     into.time += sign === 43 ? -offset : offset;
     into.clock = "zoned";
     into.end = minutesAt + 2;
@@ -83,28 +96,44 @@ export function readDate(text: string, at: number, into: Stamp): boolean {
   const separator = text.charCodeAt(at + 4);
   if ((separator !== 45 && separator !== 47) || text.charCodeAt(at + 7) !== separator) return false;
   const year = twoDigits(text, at) * 100 + twoDigits(text, at + 2);
-  const day = midnight(year, twoDigits(text, at + 5), twoDigits(text, at + 8));
+  const day = withYear.midnight(year, twoDigits(text, at + 5), twoDigits(text, at + 8));
   if (!readTimeOfDay(text, at + 11, day, "local", into)) return false;
   readZone(text, into);
   return true;
 }
 
-const MONTHS = new Map("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ").map((name, n) => [name, n + 1]));
+/** Three letters as one number, which is quicker to look up than a substring. */
+function threeLetters(text: string, at: number): number {
+  const a = text.charCodeAt(at);
+  const b = text.charCodeAt(at + 1);
+  const c = text.charCodeAt(at + 2);
+  return (a | b | c) < 128 ? (a << 14) | (b << 7) | c : 0;
+}
+
+const MONTHS = new Map(
+  "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ").map((name, n) => [threeLetters(name, 0), n + 1]),
+);
 
 /** `Feb  6 21:47:10`, `Feb 06 21:47:10.123` and `Feb 6 21:47:10`. */
 export function readSyslogDate(text: string, at: number, into: Stamp): boolean {
   if (text.charCodeAt(at + 3) !== 32) return false;
-  const month = MONTHS.get(text.slice(at, at + 3));
+  const month = MONTHS.get(threeLetters(text, at));
   if (month === undefined) return false;
   const dayAt = text.charCodeAt(at + 4) === 32 ? at + 5 : at + 4;
   const short = text.charCodeAt(dayAt + 1) === 32;
   const day = short ? text.charCodeAt(dayAt) - 48 : twoDigits(text, dayAt);
-  return readTimeOfDay(text, dayAt + (short ? 2 : 3), midnight(PLACEHOLDER_YEAR, month, day), "yearless", into);
+  return readTimeOfDay(
+    text,
+    dayAt + (short ? 2 : 3),
+    withoutYear.midnight(PLACEHOLDER_YEAR, month, day),
+    "yearless",
+    into,
+  );
 }
 
 /** klog's `0912 22:26:59.856579`. */
 export function readKlogDate(text: string, at: number, into: Stamp): boolean {
-  const day = midnight(PLACEHOLDER_YEAR, twoDigits(text, at), twoDigits(text, at + 2));
+  const day = withoutYear.midnight(PLACEHOLDER_YEAR, twoDigits(text, at), twoDigits(text, at + 2));
   return readTimeOfDay(text, at + 5, day, "yearless", into);
 }
 
