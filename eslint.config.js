@@ -1,4 +1,5 @@
 import js from "@eslint/js";
+import regexp from "eslint-plugin-regexp";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
@@ -31,6 +32,15 @@ export default [
     },
   },
   { files: ["**/*.ts"], rules: { "@typescript-eslint/explicit-module-boundary-types": "error" } },
+  {
+    // A line may have a million characters, so a pattern must take linear time.
+    files: ["**/*.{ts,tsx}"],
+    plugins: { regexp },
+    rules: {
+      "regexp/no-super-linear-backtracking": ["error", { report: "potential" }],
+      "regexp/no-super-linear-move": ["error", { report: "potential" }],
+    },
+  },
   { files: ["test/real/quick-dashboard.test.js", "bench/dashboard.js"], languageOptions: { globals: globals.browser } },
   ...layering,
 ];

@@ -2,7 +2,7 @@ const IPV4 = /^\d{1,3}(?:\.\d{1,3}){3}$/;
 
 /** `https://10.0.0.1:2380/version` and `tcp/10.0.0.1:8300` both become `host:port`. */
 export function cleanAddress(address: string): string {
-  return address.replace(/^(?:[a-z]+:\/\/|tcp\/)/, "").replace(/\/.*$/, "");
+  return address.replace(/^(?:[a-z]+:\/\/|tcp\/)/, "").replace(/\/.*/s, "");
 }
 
 export function hostOf(address: string): string {

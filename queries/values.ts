@@ -22,7 +22,7 @@ export const toJsonValue: DuckDBValueConverter<Json> = (value, type, converter) 
   if (typeof value === "string") return type.alias === "JSON" ? parsedOrText(value) : value;
   if (type.typeId === DuckDBTypeId.INTERVAL) return String(value);
   if (type.typeId === DuckDBTypeId.DECIMAL) {
-    const isExact = String((value as DuckDBDecimalValue).value).replace(/^-|0+$/g, "").length <= 15;
+    const isExact = String((value as DuckDBDecimalValue).value).replace(/^-|(?<!0)0+$/g, "").length <= 15;
     return isExact ? Number(String(value)) : String(value);
   }
   if (TIMESTAMPS.has(type.typeId))

@@ -42,7 +42,7 @@ export async function dispatch(
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const [, path = "", search] = /^([^?]*)(.*)$/s.exec(request.url!)!;
+  const [, path = "", search] = /^([^?]*)(\?.*)?$/s.exec(request.url!)!;
   const gone = new AbortController();
   response.on("close", () => response.writableFinished || gone.abort());
   for (const [name, value] of HEADERS) response.setHeader(name, value);

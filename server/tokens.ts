@@ -30,7 +30,10 @@ async function tokensFor(role: Role, source: ServerConfig["tokens"][Role]): Prom
   };
   const text = file ? await readFile(file, "utf8").catch((error: unknown) => fail(causeOf(error))) : process.env[env];
   if (text === undefined) return source ? fail("not set") : [];
-  const tokens = text.trim().split(/\s*\n\s*/);
+  const tokens = text
+    .trim()
+    .split(/\n\s*/)
+    .map((token) => token.trimEnd());
   if (tokens.some((token) => token.length < SHORTEST || /[^!-~]/.test(token)))
     fail(`it needs at least ${SHORTEST} ASCII characters and no spaces; make one with \`openssl rand -hex 32\``);
   return tokens;

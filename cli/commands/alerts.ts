@@ -5,7 +5,7 @@ import { withServerOptions } from "./serve-options.js";
 const UNITS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
 function parseDuration(text: string): number {
-  const parts = /^(?:\d+[smhd])+$/.test(text) ? [...text.matchAll(/(\d+)(.)/g)] : [];
+  const parts = /^(?:\d+[smhd])+$/.test(text) ? [...text.matchAll(/(\d+)(\D)/gy)] : [];
   const seconds = parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNITS[unit!]!, 0);
   if (seconds > 0) return seconds;
   throw new InvalidArgumentError("Write it like 30m, 2h, 1h30m or 7d.");

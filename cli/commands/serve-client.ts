@@ -40,7 +40,7 @@ export class Client {
           Promise.reject(new InputError(`${tokenFile}: ${causeOf(error)}`)),
         )
       : process.env.QUORUMSCOPE_TOKEN;
-    return new Client(server.replace(/\/+$/, ""), token?.trim().split(/\s/)[0], new URL(server).origin);
+    return new Client(server.replace(/(?<!\/)\/+$/, ""), token?.trim().split(/\s/)[0], new URL(server).origin);
   }
 
   /** Resolves with a successful answer, whose body is still to be read. */

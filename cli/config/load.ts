@@ -5,6 +5,7 @@ import type { z } from "zod";
 import { causeOf, InputError } from "../../ingest/errors.js";
 import type { SourceOverride } from "../../ingest/input.js";
 import { detectEncoding } from "../../ingest/sources/text.js";
+import { fits } from "../../pipelines/alerts/matching.js";
 import { didYouMean } from "../../pipelines/suggest.js";
 import type { Setup } from "../load.js";
 import { configJsonSchema, configSchema, type Config } from "./schema.js";
@@ -59,20 +60,22 @@ function describeIssue(issue: z.core.$ZodIssue, document: Document): { offset: n
 
 export function parseConfig(text: string, file: string): Config {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
   const fail = (faults: { offset: number; message: string }[]): never => {
     throw new InputError(
       faults.map(({ offset, message }) => `${file}:${lineCounter.linePos(offset).line}: ${message}`).join("\n"),
     );
   };
+  function asYaml<Value>(read: () => Value): Value {
+    try {
+      return read();
+    } catch (error) {
+      return fail([{ offset: 0, message: `not valid YAML: ${causeOf(error)}` }]);
+    }
+  }
+  const document = asYaml(() => parseDocument(text, { lineCounter, prettyErrors: false, logLevel: "error" }));
   if (document.errors[0])
     fail([{ offset: document.errors[0].pos[0], message: `not valid YAML: ${document.errors[0].message}` }]);
-  let value: unknown;
-  try {
-    value = document.toJS() ?? {};
-  } catch (error) {
-    fail([{ offset: 0, message: `not valid YAML: ${causeOf(error)}` }]);
-  }
+  const value = asYaml((): unknown => document.toJS() ?? {});
   const result = configSchema.safeParse(value);
   return result.success ? result.data : fail(result.error.issues.flatMap((issue) => describeIssue(issue, document)));
 }
@@ -84,13 +87,7 @@ export async function loadConfig(file: string): Promise<Config> {
   return parseConfig(new TextDecoder(detectEncoding(bytes)).decode(bytes), file);
 }
 
-/** IDs hold slashes, colons and brackets, so only `*` is special. */
-function wildcard(pattern: string): RegExp {
-  return new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "s");
-}
-
 export function setupOf({ kinds, ignore = [], sources = [], limits }: Config): Setup {
-  const ignored = ignore.map((entry) => ({ ...entry, subject: wildcard(entry.subject) }));
   const overrides = sources.map(({ path, ...override }) => ({
     override,
     matches: picomatch([path, `**/${path}`, `**/${path.replace(/\/$/, "")}/**`], { dot: true }),
@@ -99,9 +96,9 @@ export function setupOf({ kinds, ignore = [], sources = [], limits }: Config): S
     settings: {
       kinds,
       isIgnored: (subject, kind, cluster) =>
-        ignored.some(
+        ignore.some(
           (entry) =>
-            entry.subject.test(subject) && (entry.kind ?? kind) === kind && (entry.cluster ?? cluster) === cluster,
+            fits(entry.subject, subject) && (entry.kind ?? kind) === kind && (entry.cluster ?? cluster) === cluster,
         ),
     },
     reading: {

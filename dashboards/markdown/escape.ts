@@ -21,7 +21,7 @@ export function inline(text: string): string {
     .split(/(`[^`]+`)/)
     .map((part, n) => (n % 2 === 1 ? part : part.replace(/\S+/g, word)))
     .join("")
-    .replace(/^[-+=]|(?<=^\d+)[.)](?= |$)/, "\\$&");
+    .replace(/^(?=[-+=])|^\d+(?=[.)](?: |$))/, "$&\\");
 }
 
 export function table([headings, ...rows]: string[][]): string {

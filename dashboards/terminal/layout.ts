@@ -16,7 +16,8 @@ export function fit(text: string, width: number): string[] {
 
 /** `lead` starts the first line, and the others line up under the text. */
 export function hanging(lead: string, text: string, { width }: Style, split = wrap): string[] {
-  return split(text, width - lead.length).map((line, n) => (n === 0 ? lead : " ".repeat(lead.length)) + line);
+  const [first = "", ...rest] = split(text, width - lead.length);
+  return [lead + first, ...rest.map((line) => " ".repeat(lead.length) + line)];
 }
 
 /** Nomad's IDs are longer than a column. `whois` takes what is left of them. */

@@ -21,7 +21,7 @@ export function lineHref({ file, line }: Place): string {
 }
 
 function current(): Route {
-  const [, view = "", query] = /^#?\/?([^?]*)\??(.*)$/s.exec(location.hash)!;
+  const [, view = "", query] = /^#?\/?([^?]*)(?:\?(.*))?$/s.exec(location.hash)!;
   return { view, parameters: Object.fromEntries(new URLSearchParams(query)) };
 }
 

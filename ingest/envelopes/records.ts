@@ -8,7 +8,9 @@ function firstText(...values: unknown[]): string {
 
 /** The journal writes a message that has control characters as an array of bytes. */
 function journalMessage(message: unknown): string {
-  return Array.isArray(message) ? Buffer.from(message as number[]).toString() : firstText(message);
+  return Array.isArray(message)
+    ? Buffer.from(message.filter(Number.isInteger) as number[]).toString()
+    : firstText(message);
 }
 
 /** JSON records around a line: Docker's json-file driver, and `journalctl -o json`. */

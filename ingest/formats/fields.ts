@@ -57,7 +57,8 @@ function asText(value: unknown): string | undefined {
   if (value === null || value === undefined) return undefined;
   if (typeof value !== "object") return String(value);
   if (Array.isArray(value)) return value.map(asText).join(",");
-  const { Suffrage, ID, Address, IP, Port, name, namespace } = value as Record<string, string | undefined>;
+  const scalars = Object.entries(value).filter(([, field]) => typeof field !== "object");
+  const { Suffrage, ID, Address, IP, Port, name, namespace } = Object.fromEntries<string | undefined>(scalars);
   if (Address !== undefined) return `{${SUFFRAGES[Number(Suffrage)]} ${ID} ${Address}}`;
   if (IP !== undefined) return `${IP}:${Port}`;
   if (name !== undefined) return namespace ? `${namespace}/${name}` : String(name);

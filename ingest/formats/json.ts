@@ -2,10 +2,17 @@ import { levelOf, type Line } from "../line.js";
 import { readDate, readJsonTime } from "../time/stamps.js";
 import { setLogger, setMessage } from "./loggers.js";
 
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((member) => isDeeperThan(levels - 1, member));
+}
+
 export function parseObject(text: string): Record<string, unknown> | undefined {
   if (!text.trimEnd().endsWith("}")) return undefined;
   try {
-    return JSON.parse(text) as Record<string, unknown>;
+    const record = JSON.parse(text) as Record<string, unknown>;
+    // Whatever walks the record would run out of stack. A short text cannot be deep enough for that.
+    return text.length > 2000 && isDeeperThan(100, record) ? undefined : record;
   } catch {
     return undefined;
   }

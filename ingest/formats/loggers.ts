@@ -53,6 +53,8 @@ export function setMessage(line: Line, text: string, at: number): void {
   line.message = text.slice(branch?.value ? end : at);
 }
 
+const LONGEST_HEADER = 1000;
+
 /** Splits `[file.go:12: ]logger: message`. Where no header vouches for the line, only known loggers are split off. */
 export function splitLogger(line: Line, at: number, knownOnly = false): void {
   const { text } = line;
@@ -60,7 +62,8 @@ export function splitLogger(line: Line, at: number, knownOnly = false): void {
   if (LOGGER.test(text)) {
     const end = LOGGER.lastIndex;
     const logger = text.slice(at, end - 2);
-    if (isDigit(text.charCodeAt(end - 3)) && logger.includes(":")) return splitLogger(line, end, knownOnly);
+    if (isDigit(text.charCodeAt(end - 3)) && logger.includes(":") && end < LONGEST_HEADER)
+      return splitLogger(line, end, knownOnly);
     if (!knownOnly || ownerOf(logger) !== undefined || logger.endsWith(".service")) {
       setLogger(line, logger);
       at = end;

@@ -111,7 +111,7 @@ const serverHandling: Rule[] = [
       const addresses = f
         .text("peers")
         ?.replace(/^peers=/, "")
-        .match(/[\w.:[\]-]+:\d+/g);
+        .match(/(?<![\w.:[\]-])[\w.:[\]-]+:\d+/g);
       const members = addresses?.map((address) => ({ address, voter: true }));
       return members && { type: "configuration", members, basis: "bootstrap" };
     },

@@ -108,5 +108,5 @@ export function aclRefusal(error: string | undefined): LogEvent | undefined {
 
 /** Consul Enterprise puts partition and namespace before an ID; the default ones say nothing. */
 export function localId(id: string): string {
-  return id.replace(/^["']|["':.]+$/g, "").replace(/^(?:default\/){1,2}/, "");
+  return id.replace(/^["']|(?<!["':.])["':.]+$/g, "").replace(/^(?:default\/){1,2}/, "");
 }

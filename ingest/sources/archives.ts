@@ -1,6 +1,8 @@
 import { Readable } from "node:stream";
 import { promisify } from "node:util";
+import zlib from "node:zlib";
 import type { Entry as ZipEntry, ZipFile } from "yauzl";
+import { causeOf } from "../errors.js";
 import type { Bytes } from "./source.js";
 
 export interface Entry {
@@ -56,7 +58,8 @@ async function hold(bytes: Bytes): Promise<Buffer> {
 function nextEntry(zip: ZipFile): Promise<ZipEntry | undefined> {
   return new Promise((resolve, reject) => {
     zip.removeAllListeners("entry").removeAllListeners("end").removeAllListeners("error");
-    zip.on("entry", resolve).on("end", resolve).on("error", reject).readEntry();
+    const fail = (error: Error): void => reject(new Error(`the zip archive is damaged (${error.message})`));
+    zip.on("entry", resolve).on("end", resolve).on("error", fail).readEntry();
   });
 }
 
@@ -72,7 +75,17 @@ export async function* zipEntries(from: string | Bytes): AsyncIterable<Entry> {
   });
   async function* read(entry: ZipEntry): Bytes {
     if (entry.isEncrypted()) throw new Error("it is encrypted");
-    yield* await promisify<ZipEntry, Readable>(zip.openReadStream.bind(zip))(entry);
+    let checksum = 0;
+    try {
+      for await (const chunk of (await promisify<ZipEntry, Readable>(zip.openReadStream.bind(zip))(entry)) as Bytes) {
+        // yauzl leaves the checksum to its caller. Node can work it out from 20.15 on.
+        checksum = zlib.crc32?.(chunk, checksum) ?? entry.crc32;
+        yield chunk;
+      }
+    } catch (error) {
+      throw new Error(`the zip data is damaged or unsupported (${causeOf(error)})`, { cause: error });
+    }
+    if (checksum !== entry.crc32) throw new Error("the zip data is damaged (wrong checksum)");
   }
   try {
     for (let entry = await nextEntry(zip); entry; entry = await nextEntry(zip)) {

@@ -34,10 +34,17 @@ export async function* gunzip(bytes: Bytes): Bytes {
   }
 }
 
+/** What the `zstd` program itself accepts. A frame's header can ask for 2 GiB, all of which is moved for each block. */
+const LARGEST_WINDOW = 128 << 20;
+
 export async function* unzstd(bytes: Bytes): Bytes {
   const { Decompress } = await import("fzstd");
   const output: Buffer[] = [];
-  const decoder = new Decompress((chunk) => output.push(Buffer.from(chunk)));
+  const decoder = new Decompress((chunk) => {
+    const window = (decoder as unknown as { s?: { w?: Uint8Array } }).s?.w?.length ?? 0;
+    if (window > LARGEST_WINDOW) throw new Error("its window is over 128 MiB; if it is sound, use `zstd -d --long=31`");
+    output.push(Buffer.from(chunk));
+  });
   function push(chunk: Uint8Array, last: boolean): Error | undefined {
     try {
       decoder.push(chunk, last);

@@ -29,7 +29,7 @@ export function listFiles(paths: string[], onProblem: ReadOptions["onProblem"]):
         const names = readdirSync(path)
           .filter((name) => name !== ".git")
           .sort(byName);
-        for (const name of names) visit(`${path.replace(/\/+$/, "")}/${name}`, false);
+        for (const name of names) visit(`${path.replace(/(?<!\/)\/+$/, "")}/${name}`, false);
       } else if (named || (stats.isFile() && !isNotALog(path))) {
         found.push({ path, size: stats.size, modified: stats.mtimeMs, regular: stats.isFile() });
       }

@@ -17,6 +17,9 @@ const UNSUPPORTED: [string, string][] = [
   ["4c504b5348485248", "a binary journal; export it with `journalctl --file FILE -o short-iso-precise`"],
 ];
 
+/** A frame, or one to be skipped, with which `pzstd` begins. */
+const ZSTD = /^(?:28b52ffd|5.2a4d18)/;
+
 /** What `consul debug`, `nomad operator debug`, must-gather and macOS put beside the logs. */
 const NOT_LOGS =
   /\.(?:prof|pprof|ya?ml|hcl|html|png)$|(?:^|\/)(?:trace\.out|metrics\.json|goroutine-debug\d.*\.txt|\.DS_Store|\._[^/]*)$/;
@@ -45,7 +48,7 @@ export class Unpacker {
     const complain = (cause: string): void => this.options.onProblem({ file: entry.name, cause });
     const { head, all } = await peek(entry.bytes, 2048);
     const magic = head.toString("hex", 0, 8);
-    const decompress = magic.startsWith("1f8b") ? gunzip : magic.startsWith("28b52ffd") ? unzstd : undefined;
+    const decompress = magic.startsWith("1f8b") ? gunzip : ZSTD.test(magic) ? unzstd : undefined;
     const isZip = magic.startsWith("504b0304") || magic.startsWith("504b0506");
     const isTar = head.toString("latin1", 257, 262) === "ustar";
     const { nesting, lineLength } = this.options.limits;

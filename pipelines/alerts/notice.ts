@@ -70,7 +70,7 @@ export function tell(situation: Situation, reason: Reason, { publicUrl, survivor
     startsAt: thread.startsAt,
     endsAt: isOpen ? null : Math.max(page.closedAt!, thread.startsAt),
     mergedInto: survivor?.threads.find((own) => own.receiver === receiver.name)?.key ?? page.mergedInto,
-    link: publicUrl ? `${publicUrl.replace(/\/+$/, "")}/#/incident?id=${rootId}` : null,
+    link: publicUrl ? `${publicUrl.replace(/(?<!\/)\/+$/, "")}/#/incident?id=${rootId}` : null,
     incidents: page.lastSent,
     omitted: Math.max(0, incidents.length - page.lastSent.length),
   };

@@ -23,6 +23,14 @@ const PUBLIC_DOMAIN =
 
 const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
+/** V8 refuses a pattern with a very long literal. */
+const LONGEST_LITERAL = 1000;
+
+function patternFor(name: string): string {
+  const rest = name.length - LONGEST_LITERAL;
+  return rest > 0 ? `${escaped(name.slice(0, LONGEST_LITERAL))}[^]{${rest}}` : escaped(name);
+}
+
 export class Scrubber {
   private readonly pattern: RegExp;
   private readonly lowerCase: Map<string, string>;
@@ -35,7 +43,7 @@ export class Scrubber {
       [...names.keys()]
         .filter((name) => isOrdinary(name) === ordinary)
         .sort((a, b) => b.length - a.length)
-        .map(escaped)
+        .map(patternFor)
         .join("|") || "(?!)";
     const { dns, ...others } = SHAPES;
     const shapes = Object.entries({ dns, name: anyOf(false), ...others, word: anyOf(true) });

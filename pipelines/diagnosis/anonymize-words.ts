@@ -25,7 +25,7 @@ export function isOrdinary(name: string): boolean {
 
 const NAMING_KEY = String.raw`(?:node|name|id|member|host|hostname|peer|server|leader|from|to|payload|service|check|task|group|job|dc|datacenter|region)`;
 const NAMED_BY = new RegExp(
-  String.raw`(?:(?<![a-z])${NAMING_KEY}(?:=\\*["']?|\\*"?:? ?\\*["'])|(?:EventMember\w+|elected|DC|from|ID): ?|(?:Suspect|Marking) |://|\bservice:)$`,
+  String.raw`(?:(?<![a-z])${NAMING_KEY}(?:=\\*["']?|(?:\\*")?(?:: ?| )?\\*["'])|(?:EventMember\w+|elected|DC|from|ID): ?|(?:Suspect|Marking) |://|\bservice:)$`,
   "i",
 );
 const NAMED_AS = /^(?:\.[a-z]+\d|\.global\b|:\d{2,5}\b| \(Addr:|\s+\d+\.\d+\.\d+\.\d+|\s+[0-9a-f]{8}-[0-9a-f]{4}-)/;

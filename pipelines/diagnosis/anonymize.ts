@@ -88,7 +88,7 @@ export class Anonymizer {
       const base = this.scrubber
         .scrub(file, true)
         .replace(/[\p{L}\d]+/gu, (word) =>
-          isWord(word.replace(/\d+$/, "")) || PSEUDONYM.test(word) || word === "example"
+          isWord(word.replace(/(?<!\d)\d+$/, "")) || PSEUDONYM.test(word) || word === "example"
             ? word
             : this.pseudonyms.name("name", word),
         );

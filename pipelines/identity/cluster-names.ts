@@ -10,7 +10,7 @@ export interface Unnamed {
 function sharedStart(names: string[]): string {
   let start = names[0] ?? "";
   for (const name of names) while (!name.startsWith(start)) start = start.slice(0, -1);
-  return start.replace(/[-_.\d]+$/, "");
+  return start.replace(/(?<![-_.\d])[-_.\d]+$/, "");
 }
 
 /** Names to try, the plainest first. */

@@ -46,7 +46,10 @@ export function labelOfPath(file: string, root: string): Label {
       return { text: podLabel(parts[n + 1]!, parts[n + 3]!), generic: false };
   }
   if (!isGeneric(name))
-    return { text: name.replace(/^kubelet-|^(?:consul|nomad|vault|etcd)[-_](?=ip-|.*\..*[a-z])/, ""), generic: false };
+    return {
+      text: name.replace(/^kubelet-|^(?:consul|nomad|vault|etcd)[-_](?=ip-|[^.]*\..*[a-z])/, ""),
+      generic: false,
+    };
   const bundled = BUNDLED_AGENT.exec(file)?.slice(1).find(Boolean);
   if (bundled) return { text: stem(bundled), generic: false };
   const folders = file.slice(root.length).split("/").slice(0, -1).map(stem);

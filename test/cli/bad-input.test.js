@@ -8,6 +8,12 @@ import { tar, zip, zstd, zstdBomb } from "../support/packing.js";
 const LOG = readFileSync("examples/quorum-loss/dc1-srv-01.log");
 const cutOff = (bytes, keep = 0.9) => bytes.subarray(0, bytes.length * keep);
 
+function changedZip() {
+  const bytes = zip({ "a.log": LOG });
+  bytes[bytes.lastIndexOf("PK\x01\x02") + 16] ^= 1;
+  return bytes;
+}
+
 function analyze(files, ...args) {
   const { status, stdout, stderr } = quorumscope(["analyze", ".", "--format", "json", ...args], {
     cwd: folderWith(files),
@@ -21,6 +27,8 @@ test.each([
   ["a cut-off gzip", () => cutOff(gzipSync(LOG)), /bad: the gzip data is cut off; reading stopped at line \d{2,}/],
   ["a damaged gzip", () => gzipSync(LOG).fill(255, 40, 60), /bad: .*gzip data is damaged/],
   ["a cut-off zstd", () => cutOff(zstd(LOG)), /bad: .*zstd data is cut off/],
+  ["a zstd with a 1 GiB window", () => zstd(LOG).fill(0xa0, 5, 6), /bad: .*window is over 128 MiB/],
+  ["a zip whose content has changed", changedZip, /bad\/a.log: the zip data is damaged \(wrong checksum\)/],
   ["a cut-off zip", () => cutOff(zip({ "a.log": LOG })), /bad: the zip archive is cut off/],
   ["a cut-off tar", async () => cutOff(await tar({ "a.log": LOG }), 0.5), /bad: the tar archive is cut off/],
   ["a cut-off tar.gz", async () => cutOff(gzipSync(await tar({ "a.log": LOG }))), /bad: the gzip data is cut off/],
@@ -52,6 +60,11 @@ test("what comes before the cut in a gzip is analysed", () => {
   expect(analyze({ "a.log.gz": cutOff(gzipSync(LOG), 0.97) }).incidents.map(({ kind }) => kind)).toContain(
     "quorum-loss",
   );
+});
+
+test("zstd may begin with a frame to be skipped, as that of pzstd does", () => {
+  const skipped = Buffer.from("502a4d18040000009c040000", "hex");
+  expect(analyze({ a: Buffer.concat([skipped, zstd(LOG)]) }).input).toEqual(analyze({ a: LOG }).input);
 });
 
 test("an archive may have as many files as its limit, and no more", async () => {

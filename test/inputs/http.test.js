@@ -5,6 +5,7 @@ import { compress } from "snappyjs";
 import { describe, expect, test } from "vitest";
 import { SourceParser } from "../../ingest/parser.ts";
 import * as inputs from "../../pipelines/runners/inputs/index.ts";
+import { field } from "../support/packing.js";
 
 const { BadRequest, decodeLogs, decodeLokiPush, decodeOtlpLogs, lokiReply, otlpReply } = inputs;
 
@@ -17,12 +18,6 @@ const PROTOBUF = { contentType: "application/x-protobuf" };
 
 const json = (value) => Buffer.from(JSON.stringify(value));
 const bare = (batches) => batches.map(({ requestHash, ...batch }) => batch);
-/** A length-delimited protobuf field, built without the decoders' own schemas. */
-const field = (number, ...parts) =>
-  protobuf.Writer.create()
-    .uint32((number << 3) | 2)
-    .bytes(Buffer.concat(parts.map((part) => Buffer.from(part))))
-    .finish();
 
 function parsed(text) {
   const records = [];

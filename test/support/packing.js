@@ -1,4 +1,5 @@
 import { crc32, deflateRawSync } from "node:zlib";
+import protobuf from "protobufjs";
 import { pack } from "tar-stream";
 
 export async function tar(files) {
@@ -75,3 +76,10 @@ export function zstd(text) {
 export function zstdBomb(blocks) {
   return zstdFrame(Array.from({ length: blocks }, () => ({ type: 1, size: ZSTD_BLOCK, bytes: Buffer.from("a") })));
 }
+
+/** A length-delimited protobuf field, built without the decoders' own schemas. */
+export const field = (number, ...parts) =>
+  protobuf.Writer.create()
+    .uint32((number << 3) | 2)
+    .bytes(Buffer.concat(parts.map((part) => Buffer.from(part))))
+    .finish();

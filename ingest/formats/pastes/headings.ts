@@ -7,7 +7,7 @@ const TAKES_VALUE = /^(?:-n|-c|-l|--namespace|--container|--context|--tail|--sin
 export function readHeading(text: string): string | undefined {
   const command = PROMPT.exec(text)?.[1];
   if (command === undefined) return FILE_HEADING.exec(text)?.[1];
-  const words = command.split(/ *[|>]/)[0]!.split(/ +/);
+  const words = command.split(/[|>]/)[0]!.trimEnd().split(/ +/);
   const [tool, verb, target = ""] = words.filter(
     (word, n) => !word.startsWith("-") && !TAKES_VALUE.test(words[n - 1] ?? ""),
   );

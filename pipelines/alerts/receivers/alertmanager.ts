@@ -8,7 +8,7 @@ const LONGEST_ANNOTATION = 4000;
 /** Takes Alertmanager's address with or without the API's path. */
 export function alertmanagerUrl(address: string): string {
   const url = new URL(address);
-  url.pathname = url.pathname.replace(/(?:\/api\/v2\/alerts)?\/*$/, "/api/v2/alerts");
+  url.pathname = url.pathname.replace(/(?<!\/)(?:\/api\/v2\/alerts)?\/*$/, "/api/v2/alerts");
   return url.href;
 }
 

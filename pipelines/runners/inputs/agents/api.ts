@@ -49,7 +49,7 @@ export class Api {
 
   /** Resolves on a 200. After that, only `idleSeconds` of silence end the response. */
   async open(path: string, signal: AbortSignal, { idleSeconds = 0, body = "" } = {}): Promise<IncomingMessage> {
-    const url = new URL(this.config.address.replace(/\/+$/, "") + path);
+    const url = new URL(this.config.address.replace(/(?<!\/)\/+$/, "") + path);
     const options = { ...(await this.credentials()), method: body ? "POST" : "GET", agent: false, signal };
     // Not fetch, which gives up on a body that is quiet for five minutes.
     const request = (url.protocol === "https:" ? https : http)(url, { ...options, timeout: ANSWER_SECONDS * 1000 });

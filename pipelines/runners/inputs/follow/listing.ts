@@ -51,7 +51,7 @@ export class Pattern {
     const prefix = join(this.base, "/");
     const test = picomatch(glob || "*");
     this.matches = (path) => (glob ? path.startsWith(prefix) && test(path.slice(prefix.length)) : path === literal);
-    const parts = /\{[^}]*\//.test(glob) ? ["**"] : glob.split("/").filter(Boolean);
+    const parts = /\{[^{}]*\//.test(glob) ? ["**"] : glob.split("/").filter(Boolean);
     this.steps = (parts.at(-1) === "**" ? parts : parts.slice(0, -1)).map((part) =>
       part === "**" ? undefined : picomatch(part),
     );

@@ -89,7 +89,7 @@ export class Batches {
     const scope = this.declared.scope ?? origin.scope ?? this.options.cluster;
     const node = this.declared.node ?? origin.node;
     const place = (scope ? `${scope}/` : "") + (node ?? "");
-    const source = `${this.protocol}:${place}:${origin.stream ?? ""}`.replace(/:+$/, "");
+    const source = `${this.protocol}:${place}:${origin.stream ?? ""}`.replace(/(?<!:):+$/, "");
     const { requestHash } = this;
     const batch = getOrAdd(this.bySource, source, () => ({ source, scope, node, text: "", requestHash }));
     if (this.bySource.size > MOST_SOURCES) throw new BadRequest(413, `the body has over ${MOST_SOURCES} sources`);
