@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what the real-cluster tests need on Debian 12. Safe to run again: it adds only what is missing.
 #
-#   scripts/install-servers.sh [quick|full]     quick (the default): etcd, Consul, Alertmanager and Chromium
+#   scripts/install-servers.sh [quick|full]     quick (the default): etcd, Consul, Alertmanager, Kafka and Chromium
 #                                               full: also Nomad and Vault
 #
 # Servers go to $QUORUMSCOPE_SERVERS, or else .cache/servers, as NAME/bin/NAME.
@@ -66,6 +66,8 @@ install_missing_tools ip:iproute2 nft:nftables curl:curl unshare:util-linux prli
 unpack_from_debian etcd etcd-server etcd
 unpack_from_debian alertmanager prometheus-alertmanager prometheus-alertmanager
 install_from_conda_forge consul "$CONSUL_VERSION"
+install_missing_tools java:default-jdk-headless mvn:maven openssl:openssl
+QUORUMSCOPE_SERVERS=$servers node "$(dirname "$0")/kafka/run.js" --fetch-only
 if [[ $suite == full ]]; then
   install_missing_tools strace:strace
   install_from_conda_forge nomad "$NOMAD_VERSION"

@@ -8,14 +8,17 @@ export interface Credentials {
   routingKey?: string;
 }
 
-type Secret = keyof Credentials;
-export type CredentialSources = Partial<Record<Secret | `${Secret}File` | `${Secret}Env`, string>>;
+type Sources<Secret extends string> = Partial<Record<Secret | `${Secret}File` | `${Secret}Env`, string>>;
+export type CredentialSources = Sources<keyof Credentials>;
 
 export function isHttpUrl(text: string): boolean {
   return /^https?:\/\//i.test(text) && URL.canParse(text);
 }
 
-async function lookUp(sources: CredentialSources, key: Secret): Promise<string | undefined> {
+export async function lookUp<Secret extends string>(
+  sources: Sources<NoInfer<Secret>>,
+  key: Secret,
+): Promise<string | undefined> {
   const file = sources[`${key}File`];
   const variable = sources[`${key}Env`];
   if (file === undefined && variable === undefined) return sources[key];

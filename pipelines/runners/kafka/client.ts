@@ -1,4 +1,5 @@
 // All that the product asks of Kafka. Only `kafkajs/` knows the library behind it.
+import { InputError } from "../../../ingest/errors.js";
 
 export interface Position {
   topic: string;
@@ -33,7 +34,7 @@ export interface Fetched {
   records: IncomingRecord[];
   /** Batches that could not be decompressed or decoded. `next` is past them. */
   unreadable: { offset: number; lastOffset: number; reason: string }[];
-  /** Where to go on. It passes transaction markers and aborted records too. */
+  /** Where to go on. It passes transaction markers and aborted records too. From beyond the end, it is the start. */
   next: number;
   /** The first offset whose transaction is still open, or the partition's end. */
   stable: number;
@@ -49,6 +50,16 @@ export interface TopicSpec {
 
 /** Another producer has taken this transactional ID. */
 export class Fenced extends Error {}
+
+/** Any call rejects with this once it has tried the brokers for half a minute. It may be made again. */
+export class Unavailable extends InputError {}
+
+/** The broker refuses this record for its size. Records before it may have been written. */
+export class RecordTooLarge extends InputError {
+  constructor(readonly record: OutgoingRecord) {
+    super(`a record of ${Buffer.byteLength(record.value ?? "")} bytes is too large for the topic ${record.topic}`);
+  }
+}
 
 export interface Producer {
   /** Resolves once every replica has the records. Splits them to fit the broker's limit, and keeps their order. */

@@ -2,12 +2,41 @@ import { z } from "zod";
 
 const topicName = z.string().regex(/^[\w.-]{1,200}$/, "may hold only letters, digits, dots, dashes and underscores");
 
+export const BROKER = /^(\[[\da-f:.]+\]|[\w.-]+):(\d{1,5})$/i;
+export const BROKER_HINT = "write each broker like kafka-1:9092";
+
+const text = z.string().min(1);
+
+const tlsSchema = z
+  .strictObject({
+    caFile: text.optional().describe("PEM certificates to trust, in place of the system's."),
+    certFile: text.optional().describe("The client's PEM certificate."),
+    keyFile: text.optional().describe("Its key."),
+    serverName: text.optional().describe("The name in the brokers' certificates, if it is not their address."),
+  })
+  .refine(({ certFile, keyFile }) => !certFile === !keyFile, "give both certFile and keyFile, or neither");
+
+const saslSchema = z
+  .strictObject({
+    mechanism: z.enum(["plain", "scram-sha-256", "scram-sha-512"]),
+    username: text,
+    password: text.optional(),
+    passwordFile: text.optional().describe("A file that holds the password."),
+    passwordEnv: text.optional().describe("An environment variable that holds the password."),
+  })
+  .refine(
+    ({ password, passwordFile, passwordEnv }) => [password, passwordFile, passwordEnv].filter(Boolean).length === 1,
+    "give one of password, passwordFile and passwordEnv",
+  );
+
 export const kafkaSchema = z.strictObject({
-  brokers: z.array(z.string().min(1)).min(1).optional().describe("HOST:PORT of some brokers."),
+  brokers: z.array(z.string().regex(BROKER, BROKER_HINT)).min(1).optional().describe("HOST:PORT of some brokers."),
   prefix: topicName.default("quorumscope").describe("Starts the names of topics, groups and transactional IDs."),
   partitions: z.int().min(1).default(12).describe("For the topics that are created. It bounds the number of workers."),
   replicas: z.int().min(1).optional().describe("For the topics that are created. By default, the broker's own."),
   sessionSeconds: z.number().min(1).default(15).describe("A worker that is silent for this long loses its partitions."),
+  tls: tlsSchema.optional().describe("Turns TLS on. `{}` trusts the system's authorities."),
+  sasl: saslSchema.optional(),
 
   archive: z.string().min(1).optional().describe("The folder of Parquet files that workers and servers share."),
   commitSeconds: z.number().positive().default(10).describe("How long a worker holds output that changes no incident."),

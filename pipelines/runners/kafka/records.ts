@@ -43,14 +43,36 @@ export function decodeShipped({ key, value, headers }: IncomingRecord): ShippedR
   return header in headers ? `its header ${header} is wrong: ${message}` : `it has no header ${header}`;
 }
 
-/** The record as it came, with where it came from and why it could not be used. */
+// Together they are well within the broker's default limit of a megabyte.
+const DEAD_LETTER = { value: 768 << 10, key: 4096, headers: 16, header: 2048 };
+
+/** The record as it came, with where it came from and why it could not be used. It is cut if it might not fit. */
 export function deadLetter(
   topic: string,
   from: { topic: string; partition: number },
-  { offset, key, value, headers }: Pick<IncomingRecord, "offset"> & Partial<IncomingRecord>,
+  { offset, key = null, value = null, headers = {} }: Pick<IncomingRecord, "offset"> & Partial<IncomingRecord>,
   reason: string,
 ): OutgoingRecord {
-  const origin = { topic: from.topic, partition: String(from.partition), offset: String(offset), reason };
-  const added = Object.entries(origin).map(([name, text]) => [`dead-letter.${name}`, text]);
-  return { topic, key: key ?? null, value: value ?? null, headers: { ...headers, ...Object.fromEntries(added) } };
+  const cuts: string[] = [];
+  const cut = (what: "key" | "value", bytes: Buffer | null) => {
+    if (!bytes || bytes.length <= DEAD_LETTER[what]) return bytes;
+    cuts.push(`its ${what} had ${bytes.length} bytes`);
+    return bytes.subarray(0, DEAD_LETTER[what]);
+  };
+  const record = { topic, key: cut("key", key), value: cut("value", value) };
+  const given = Object.entries(headers);
+  const kept = given.filter((header) => header.join("").length <= DEAD_LETTER.header).slice(0, DEAD_LETTER.headers);
+  if (kept.length < given.length) cuts.push(`it had ${given.length} headers`);
+  const origin = {
+    topic: from.topic,
+    partition: from.partition,
+    offset,
+    reason,
+    ...(cuts[0] && { cut: cuts.join("; ") }),
+  };
+  const added = Object.entries(origin).map(([name, text]) => [
+    `dead-letter.${name}`,
+    String(text).slice(0, DEAD_LETTER.header),
+  ]);
+  return { ...record, headers: Object.fromEntries([...kept, ...added]) };
 }
