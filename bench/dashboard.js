@@ -10,6 +10,9 @@ import { writeMixedLogs } from "./logs.js";
 
 const MAIN = "dist/cli/main.js";
 const ROUNDS = 3;
+/** Planted halfway through the logs. A search is usable once it says how far it has got, and can be stopped. */
+const RARE = { q: "entering candidate" };
+const COUNTED = ".histogram-room:not(:has(.progress)) .histogram svg";
 const lines = Number(process.argv[2] ?? 10_000_000);
 const folder = mkdtempSync(join(tmpdir(), "quorumscope-bench-"));
 const store = process.argv[3] ?? join(folder, "store");
@@ -53,8 +56,10 @@ async function measure(browser, url) {
     ["SQL, with a result", "sql", {}, "tbody tr"],
     ["logs, newest", "logs", {}, ".line"],
     ["logs, at an incident", "logs", { cluster: raft.cluster, at: raft.start }, ".line"],
-    ["logs, with histogram", "logs", {}, ".histogram svg"],
-    ["logs, a rare word", "logs", { q: "entering candidate" }, ".line"],
+    ["logs, histogram complete", "logs", {}, COUNTED],
+    ["rare word, usable", "logs", RARE, ".progress [data-far], .line"],
+    ["rare word, first hit", "logs", RARE, ".line"],
+    ["rare word, complete", "logs", RARE, COUNTED],
   ];
   console.log(
     `${lines} lines; ${availableParallelism()} cores of ${cpus()[0].model}; Chromium ${browser.version()}; median of ${ROUNDS}`,
@@ -65,7 +70,7 @@ async function measure(browser, url) {
       times.push(await timed(browser, `${url}/#/${view}?${new URLSearchParams(parameters)}`, ready));
     const seconds = median(times);
     console.log(
-      `${name.padEnd(24)}${seconds < Infinity ? `${seconds.toFixed(2)} s` : "failed"}  (load ${loadavg()[0].toFixed(1)})`,
+      `${name.padEnd(26)}${seconds < Infinity ? `${seconds.toFixed(2)} s` : "failed"}  (load ${loadavg()[0].toFixed(1)})`,
     );
   }
 }

@@ -53,6 +53,23 @@ export function useLoad<Value>(load: () => Promise<Value>, key: string, revision
   return { value: settled?.value, error: settled?.error, retry: () => setTries(tries + 1) };
 }
 
+/** Repeats `work` while `isOn` and the tab shows: once a second, or so that it takes a fifth of the time at most. */
+export function useRepeat(isOn: boolean, work: (signal: AbortSignal) => Promise<unknown>): void {
+  const latest = useRef(work);
+  latest.current = work;
+  useEffect(() => {
+    if (!isOn) return;
+    const off = new AbortController();
+    async function round(): Promise<void> {
+      const start = performance.now();
+      if (!document.hidden) await latest.current(off.signal);
+      if (!off.signal.aborted) timer = setTimeout(round, Math.max(1000, 4 * (performance.now() - start)));
+    }
+    let timer = setTimeout(round, 500);
+    return () => (off.abort(), clearTimeout(timer));
+  }, [isOn]);
+}
+
 export function useWidth(): [{ current: HTMLDivElement | null }, number] {
   const ref = useRef<HTMLDivElement | null>(null);
   const [width, setWidth] = useState(800);

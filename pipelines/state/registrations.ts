@@ -72,6 +72,22 @@ export const registrations: Tracker = {
         if (id === `service:${service}` || id.startsWith(`service:${service}:`)) checks!.delete(id);
     },
 
+    // Only a capture's calls have IDs. It shows what was asked of the agent, so it goes into the history alone.
+    "register-call"({ what, service, check }, context) {
+      const { node, mark } = context;
+      const id = what === "service" ? service : check;
+      if (id === undefined || (what === "check" && node?.checks.get(id)?.status)) return;
+      context.record({
+        type: "registration",
+        node: node?.name ?? null,
+        what,
+        id,
+        status: "registered",
+        inferred: false,
+        mark,
+      });
+    },
+
     "service-listed"({ service, peer }, context) {
       // An agent's own inventory includes what the catalog has refused.
       setService(context, peer ? nodeOf(context.cluster, peer.name) : context.node, service, true, true);

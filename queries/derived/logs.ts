@@ -8,26 +8,25 @@ import type { Replay } from "../../pipelines/replay.js";
 import { toJson, type Database } from "../store/database.js";
 import type { StoredInput } from "../store/parses.js";
 import { NUMBER, TEXT } from "./table.js";
+import { STEP } from "./timed-lines.js";
 
 const NOBODY = -1;
-const STEP = `floor(written / ${ZONE_STEP})::BIGINT`;
 
 export const LOG_LOOKUPS = {
   writers: { source: "INTEGER", writer: "INTEGER", cluster: TEXT, node: TEXT, system: TEXT },
   shifts: { source: "INTEGER", clock: TEXT, step: NUMBER, shift: NUMBER },
 };
 
-export const LOGS_VIEW = `
-  CREATE OR REPLACE VIEW logs AS
-  SELECT epoch_ms(written + CASE l.clock WHEN 'zoned' THEN 0 ELSE c.shift END) AS ts,
-    w.cluster, w.node, w.system, level, logger,
+const STORED_LOGS = `
+  SELECT ts, w.cluster, w.node, w.system, level, logger,
     coalesce(message, substr(raw, message_at + 1, length(raw) - message_at - message_tail)) AS message,
     raw, s.file, line,
     CASE understood WHEN 'known' THEN 'message' WHEN 'formatted' THEN 'header' ELSE understood END AS understood
-  FROM internal.lines l
+  FROM derived.timed_lines l
   JOIN internal.sources s ON s.id = l.source
-  LEFT JOIN derived.writers w ON w.source = l.source AND w.writer = l.writer
-  LEFT JOIN derived.shifts c ON c.source = l.source AND c.clock = l.clock AND c.step = ${STEP}`;
+  LEFT JOIN derived.writers w ON w.source = l.source AND w.writer = l.writer`;
+
+export const LOGS_VIEW = `CREATE OR REPLACE VIEW logs AS ${STORED_LOGS}`;
 
 const idOf = (input: Input): number => (input as StoredInput).id;
 const scopeOf = (input: Input): string => input.override.scope ?? "default";

@@ -17,6 +17,7 @@ import { HISTORY_TABLES } from "./history-tables.js";
 import { INCIDENT_TABLES, insertIncidents } from "./incident-tables.js";
 import { LOG_LOOKUPS, LOGS_VIEW, shiftRows, writerRows } from "./logs.js";
 import { TEXT, type ClusterFacts, type Table } from "./table.js";
+import { createTimedLines, fitTimedLines } from "./timed-lines.js";
 
 /** Each has final rows in `derived`, and in `recent` those that a server may yet revise. */
 export const TABLES = { ...DIAGNOSIS_TABLES, ...HISTORY_TABLES };
@@ -43,7 +44,6 @@ export async function createTables(database: Database): Promise<void> {
     "CREATE SCHEMA IF NOT EXISTS recent",
     "DELETE FROM internal.checkpoints",
     ...Object.entries(LOG_LOOKUPS).map(([name, columns]) => table(`derived.${name}`, scoped(columns))),
-    LOGS_VIEW,
     ...Object.entries(INCIDENT_TABLES).flatMap(([name, { columns }]) => [
       table(`derived.${name}`, columns),
       view(name, columns, ["derived"]),
@@ -55,6 +55,8 @@ export async function createTables(database: Database): Promise<void> {
     ]),
   ];
   await database.run(statements.join(";\n"));
+  await createTimedLines(database);
+  await database.run(LOGS_VIEW);
   await writeMeta(database, "engine", engineStamp());
 }
 
@@ -89,6 +91,7 @@ export async function writeDerived(
   await writeMeta(database, "derived-by", "load");
   await database.insert("derived.writers", scoped(LOG_LOOKUPS.writers), writerRows(run));
   await database.insert("derived.shifts", scoped(LOG_LOOKUPS.shifts), await shiftRows(database, run));
+  await fitTimedLines(database);
   const clusters = factsOf(run.directory.clusters, run.engine.clusters, run.histories, run.observations);
   for (const [name, table] of Object.entries(TABLES)) {
     const rows = clusters.flatMap((facts) => rowsOf(table, facts));

@@ -6,6 +6,7 @@ import { ZONE_STEP } from "../../ingest/time/zones.js";
 import { getOrAdd } from "../../pipelines/collections.js";
 import { DAY } from "../../pipelines/runners/live/options.js";
 import { LOG_LOOKUPS, shiftRow, shiftRows } from "../derived/logs.js";
+import { fitTimedLines } from "../derived/timed-lines.js";
 import { scoped } from "../derived/write.js";
 import { toJson, type Database } from "../store/database.js";
 import type { StoredInput } from "../store/parses.js";
@@ -57,5 +58,6 @@ export class Shifts {
     );
     const rescanned = anew.length > 0 ? await shiftRows(database, { inputs: anew, clocks }) : [];
     await database.insert("derived.shifts", scoped(LOG_LOOKUPS.shifts), [...rows, ...rescanned]);
+    if (rows.length + rescanned.length > 0) await fitTimedLines(database);
   }
 }

@@ -120,6 +120,36 @@ it("scrolls through a long log, in a file and on a server", async () => {
   await throughALongLog(await open(server.url));
 });
 
+it("follows new lines while it is at the end, and keeps the reader's place when not", async () => {
+  const server = await serve();
+  const { page, click, see } = await open(server.url);
+  await click("link", "Logs");
+  await see("There are no lines");
+  const lines = chatter(900).split(/(?<=\n)/);
+  const post = (from, to) => server.post({ "web-1": lines.slice(from, to).join("") });
+  const isInView = (n) =>
+    page.locator(".line", { hasText: new RegExp(`chatter ${n}$`) }).evaluate((row) => {
+      const [own, view] = [row, row.closest(".scroller")].map((each) => each.getBoundingClientRect());
+      return own.top >= view.top && own.bottom <= view.bottom + 1;
+    });
+  for (const [from, to] of [
+    [0, 100],
+    [100, 700],
+    [700, 750],
+  ]) {
+    await post(from, to);
+    await see(`${to} lines`);
+    expect(await isInView(to - 1)).toBe(true);
+  }
+  await page.locator(".scroller").evaluate((view) => view.scrollBy(0, -900));
+  await see("Follow the newest lines");
+  await post(750, 900);
+  await page.waitForTimeout(1500);
+  expect([await isInView(695), await page.getByText("chatter 899").count()]).toEqual([true, 0]);
+  await click("button", "Follow the newest lines");
+  expect(await isInView(899)).toBe(true);
+});
+
 it("fits a phone, and shows local time when asked", async () => {
   const { page, click, see } = await open(reportOf(outage), {
     viewport: { width: 360, height: 700 },

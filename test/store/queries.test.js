@@ -198,3 +198,16 @@ test("DuckDB is loaded only for a store or a query", () => {
   expect(loadsDuckDb("analyze", EXAMPLE)).toBe("false\n");
   expect(loadsDuckDb("analyze", EXAMPLE, "--store", "store")).toBe("true\n");
 });
+
+test("registrations has the calls of a capture that name a service or a check", async () => {
+  const { write, rows } = workspace();
+  const call = (what, body) => `PUT /v1/agent/${what}/register HTTP/1.1\n${body}\n\nHTTP/1.1 200 OK\n\n`;
+  const capture = write(
+    "capture.txt",
+    call("service", '{"Name":"web"}') + call("check", '{"ID":"c","ServiceID":"web"}'),
+  );
+  expect(await rows("SELECT kind, id, status FROM registrations ORDER BY line", [capture])).toEqual([
+    { kind: "service", id: "web", status: "registered" },
+    { kind: "check", id: "c", status: "registered" },
+  ]);
+});

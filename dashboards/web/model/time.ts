@@ -24,6 +24,11 @@ export function stepFor(length: number, most: number): number {
   return STEPS.find((step) => length / step <= most) ?? Math.ceil(length / most);
 }
 
+/** The largest unit that `step` and all longer steps are multiples of. */
+export function grainOf(step: number): number {
+  return [DAY, HOUR, MINUTE, SECOND, 100, 10].find((unit) => unit <= step) ?? 1;
+}
+
 export function rangeOf(times: number[]): Range | undefined {
   const dated = times.filter(Number.isFinite);
   if (dated.length === 0) return undefined;

@@ -7,7 +7,7 @@ import { Key } from "./plot.js";
 const HEIGHT = 64;
 
 export function HistogramPlot({
-  histogram: { width: step, buckets, undated },
+  histogram: { width: step, buckets, undated, countedBackTo },
   onPick,
 }: {
   histogram: Histogram;
@@ -46,6 +46,7 @@ export function HistogramPlot({
       )}
       <div class="legend">
         <strong>
+          {countedBackTo !== undefined && "At least "}
           {counted(total, "line")}
           {undated > 0 && `, ${undated.toLocaleString("en-US")} undated`}
         </strong>

@@ -14,6 +14,8 @@ const TOKEN = "quorumscope.token";
 const QUERIES_AT_ONCE = 2;
 const TRIES_WHEN_BUSY = 10;
 
+export type Values = Record<string, string | number>;
+
 export interface SqlResult<Row> {
   columns: string[];
   rows: Row[];
@@ -56,8 +58,8 @@ export class Api {
     throw new ApiError(response.status, error ?? `The server answered with status ${response.status}.`);
   }
 
-  async json<Result>(method: string, path: string, body?: object): Promise<Result> {
-    return (await this.request(method, path, body)).json() as Promise<Result>;
+  async json<Result>(method: string, path: string, body?: object, signal?: AbortSignal): Promise<Result> {
+    return (await this.request(method, path, body, signal)).json() as Promise<Result>;
   }
 
   async find<Result>(path: string): Promise<Result | undefined> {
@@ -69,13 +71,13 @@ export class Api {
     }
   }
 
-  async sql<Row>(query: string, parameters: Record<string, string | number> = {}): Promise<SqlResult<Row>> {
+  async sql<Row>(query: string, parameters: Values = {}, signal?: AbortSignal): Promise<SqlResult<Row>> {
     if (this.running >= QUERIES_AT_ONCE) await new Promise<void>((resolve) => this.waiting.push(resolve));
     else this.running++;
     try {
       for (let tries = 1; ; tries++) {
         try {
-          return await this.json("POST", "sql", { query, parameters });
+          return await this.json("POST", "sql", { query, parameters }, signal);
         } catch (error) {
           if ((error as ApiError).status !== 429 || tries === TRIES_WHEN_BUSY) throw error;
           await pause(100 * tries);

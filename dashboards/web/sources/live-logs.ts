@@ -1,91 +1,140 @@
-// Unpacking a line's text is what costs, so lines are chosen without it, and only the chosen are read.
+// Every query reads one stretch of the store, so none nears the server's time limit.
 import { groupBy } from "../../../pipelines/collections.js";
 import type { LogLine } from "../../html/data.js";
 import { maskLine } from "../../html/mask-line.js";
-import { stepFor } from "../model/time.js";
-import type { Api } from "./api.js";
-import { levelsFrom, PAGE, UNDATED, type Bucket, type Histogram, type LogFilter, type Source } from "./source.js";
+import { barWidthFor, inBars, PROBLEMS } from "../model/histogram.js";
+import { grainOf, rangeOf } from "../model/time.js";
+import type { Api, Values } from "./api.js";
+import { END, keyOf, levelsFrom, PAGE, type Bucket, type Histogram, type LogFilter, type Source } from "./source.js";
+import { stretchesOf, type Ask, type Condition, type Stretch, type Walk } from "./stretches.js";
 
-type Values = Record<string, string | number>;
-
-const COLUMNS = "ts, cluster, node, level, file, line";
-const AT = `epoch_ms(nullif($at::BIGINT, ${UNDATED}))`;
-const atLeast = (level: string): string => `level IN ('${levelsFrom(level).join("', '")}')`;
-
-function where({ cluster, node, level, text, from, to }: LogFilter): [string, Values] {
-  const tests: [string, string | number | undefined, string][] = [
-    ["cluster", cluster, "cluster = $cluster"],
-    ["node", node, "node = $node"],
-    ["text", text?.toLowerCase(), "contains(lower(raw), $text)"],
-    ["since", from, "ts >= epoch_ms($since::BIGINT)"],
-    ["until", to, "ts < epoch_ms($until::BIGINT)"],
-  ];
-  const given = tests.filter(([, value]) => value !== undefined && value !== "");
-  return [
-    [level ? atLeast(level) : "true", ...given.map(([, , test]) => test)].join(" AND "),
-    Object.fromEntries(given.map(([name, value]) => [name, value!])),
-  ];
+/** Lines in a stretch. Unpacking their text is what costs. */
+export interface Sizes {
+  withText: number;
+  withoutText: number;
 }
 
-export function liveLogs(api: Api): Pick<Source, "logs" | "histogram" | "around"> {
-  async function withText(lines: Omit<LogLine, "raw">[]): Promise<LogLine[]> {
-    if (lines.length === 0) return [];
-    // Each stretch of near line numbers is one scan that skips all other blocks.
-    const stretches = [...groupBy(lines, ({ line }) => Math.floor(line / 50_000)).values()];
-    const values: Values = {};
-    const scans = stretches.map((near, n) => {
-      const numbers = near.map(({ line }) => line);
-      values[`files${n}`] = JSON.stringify([...new Set(near.map(({ file }) => file))]);
-      return `SELECT file, line, left(raw, 16001) AS raw FROM logs
-        WHERE line BETWEEN ${Math.min(...numbers)} AND ${Math.max(...numbers)} AND line IN (${numbers.join()})
-          AND file IN (SELECT unnest($files${n}::JSON::VARCHAR[]))`;
-    });
-    const { rows } = await api.sql<LogLine>(scans.join(" UNION ALL "), values);
-    const texts = new Map(rows.map(({ file, line, raw }) => [`${line} ${file}`, raw]));
-    return lines.map((each) => ({ ...each, raw: maskLine(texts.get(`${each.line} ${each.file}`) ?? "") }));
+const SIZES: Sizes = { withText: 1_000_000, withoutText: 8_000_000 };
+/** From more lines than this, a page is chosen without their text, and only the chosen are unpacked. */
+const FEW = 50_000;
+const COLUMNS = "ts, cluster, node, level, file, line";
+const RAW = "left(raw, 16001) AS raw";
+
+const among = (levels: string[]): string => `level IN ('${levels.join("', '")}')`;
+const masked = (line: LogLine): LogLine => ({ ...line, raw: maskLine(line.raw) });
+
+function where({ cluster, node, level, text }: LogFilter, stretch: Stretch): Condition {
+  const tests: [string, string | undefined, string][] = [
+    ["cluster", cluster, "cluster = $cluster"],
+    ["node", node, "node = $node"],
+    // As a literal and in any case, at half the cost of lower().
+    ["text", text, "regexp_matches(raw, $text, 'il')"],
+  ];
+  const given = tests.filter(([, value]) => value);
+  return {
+    test: [stretch.test, ...(level ? [among(levelsFrom(level))] : []), ...given.map(([, , test]) => test)].join(
+      " AND ",
+    ),
+    values: { ...stretch.values, ...Object.fromEntries(given.map(([name, value]) => [name, value!])) },
+  };
+}
+
+async function withText(ask: Ask, lines: LogLine[], stretch: Stretch): Promise<LogLine[]> {
+  if (lines.length === 0) return [];
+  const values: Values = { ...stretch.values };
+  // Each run of near line numbers is one scan that skips all other blocks.
+  const scans = [...groupBy(lines, ({ line }) => Math.floor(line / FEW)).values()].map((near, n) => {
+    const numbers = near.map(({ line }) => line);
+    values[`files${n}`] = JSON.stringify([...new Set(near.map(({ file }) => file))]);
+    return `SELECT file, line, ${RAW} FROM logs
+      WHERE ${stretch.test} AND line BETWEEN ${Math.min(...numbers)} AND ${Math.max(...numbers)}
+        AND line IN (${numbers.join()}) AND file IN (SELECT unnest($files${n}::JSON::VARCHAR[]))`;
+  });
+  const rows = await ask<LogLine>(scans.join(" UNION ALL "), values);
+  const texts = new Map(rows.map(({ file, line, raw }) => [`${line} ${file}`, raw]));
+  return lines.map((each) => ({ ...each, raw: texts.get(`${each.line} ${each.file}`) ?? "" }));
+}
+
+export function liveLogs(api: Pick<Api, "sql">, sizes = SIZES): Pick<Source, "logs" | "histogram" | "around"> {
+  let newest: number | undefined;
+
+  function asking(signal?: AbortSignal): Ask {
+    return async <Row>(query: string, values?: Values) => (await api.sql<Row>(query, values, signal)).rows;
+  }
+
+  async function* walk(ask: Ask, { text, from, to }: LogFilter, start: Pick<Walk, "side" | "key">) {
+    const most = text ? sizes.withText : sizes.withoutText;
+    let isAtEnd = start.key === END && to === undefined;
+    for await (const stretch of stretchesOf(ask, { ...start, from, to, most, newest: newest ?? Date.now() })) {
+      if (isAtEnd && stretch.times) newest = stretch.times.to - 1;
+      isAtEnd = false;
+      yield stretch;
+    }
+  }
+
+  async function* histogram(filter: LogFilter, signal?: AbortSignal): AsyncIterable<Histogram> {
+    const ask = asking(signal);
+    const counts: (Bucket & { first: number; last: number })[] = [];
+    let undated = 0;
+    let coarsest = 1;
+    for await (const stretch of walk(ask, filter, { side: "before", key: END })) {
+      const { times } = stretch;
+      const { test, values } = where(filter, stretch);
+      const grain = grainOf(barWidthFor(times ? times.to - times.from : 0));
+      const rows = await ask<(typeof counts)[number]>(
+        `SELECT floor(epoch_ms(ts) / ${grain})::BIGINT * ${grain} AS "at", count(*) AS lines,
+           count(*) FILTER (${among(PROBLEMS)}) AS problems, epoch_ms(min(ts)) AS "first", epoch_ms(max(ts)) AS "last"
+         FROM logs WHERE ${test} GROUP BY 1`,
+        values,
+      );
+      if (times) counts.push(...rows);
+      else undated += rows[0]?.lines ?? 0;
+      if (rows.length > 0) coarsest = Math.max(coarsest, grain);
+      yield { ...inBars(counts, undated, coarsest), countedBackTo: stretch.reached.at };
+    }
+    const span = rangeOf(counts.flatMap(({ first, last }) => [first, last]));
+    // What matches may be a moment of a long stretch, which deserves more than one bar.
+    if (span && barWidthFor(span.to + 1 - span.from) < coarsest)
+      for await (const finer of histogram({ ...filter, from: span.from, to: span.to + 1 }, signal)) {
+        if (finer.countedBackTo === undefined) yield { ...finer, undated };
+      }
+    else yield inBars(counts, undated, coarsest);
   }
 
   return {
-    async logs(filter, side, { at, file, line }) {
-      const [test, values] = where(filter);
-      const [beyond, order, undated] = side === "after" ? [">", "ASC", "FIRST"] : ["<", "DESC", "LAST"];
-      // Undated lines sort first, which settles it when only one side of the comparison has a time.
-      const whenOneIsUndated = (side === "after") === (at === UNDATED);
-      const { rows } = await api.sql<Omit<LogLine, "raw">>(
-        `SELECT ${COLUMNS} FROM logs WHERE ${test} AND CASE
-           WHEN ts IS NOT DISTINCT FROM ${AT} THEN (file, line) ${beyond} ($file::VARCHAR, $line::BIGINT)
-           ELSE coalesce(ts ${beyond} ${AT}, ${whenOneIsUndated}) END
-         ORDER BY ts ${order} NULLS ${undated}, file ${order}, line ${order} LIMIT ${PAGE}`,
-        { ...values, at, file, line },
-      );
-      return withText(side === "after" ? rows : rows.reverse());
-    },
+    histogram,
 
-    async histogram(filter): Promise<Histogram> {
-      const [test, values] = where(filter);
-      // The bars' width ignores the search, which would read every line's text once more.
-      const [coarse, coarseValues] = where({ ...filter, text: undefined });
-      const span = await api.sql<{ length: number | null }>(
-        `SELECT epoch_ms(max(ts)) - epoch_ms(min(ts)) AS length FROM logs WHERE ${coarse}`,
-        coarseValues,
-      );
-      const width = stepFor(span.rows[0]!.length ?? 0, 120);
-      const { rows } = await api.sql<Bucket | { at: null; lines: number }>(
-        `SELECT epoch_ms(ts) // ${width} * ${width} AS "at", count(*) AS lines, count(*) FILTER (${atLeast("warn")}) AS problems
-         FROM logs WHERE ${test} GROUP BY 1 ORDER BY 1`,
-        values,
-      );
-      const buckets = rows.filter((row): row is Bucket => row.at !== null);
-      return { width, buckets, undated: rows.find(({ at }) => at === null)?.lines ?? 0 };
+    async *logs(filter, side, key, signal) {
+      const ask = asking(signal);
+      const order = side === "after" ? "ASC" : "DESC";
+      let wanted = PAGE;
+      for await (const stretch of walk(ask, filter, { side, key })) {
+        const { test, values } = where(filter, stretch);
+        const takesText = Boolean(filter.text) || stretch.size <= FEW;
+        const rows = await ask<LogLine>(
+          `SELECT ${COLUMNS}${takesText ? `, ${RAW}` : ""} FROM logs WHERE ${test}
+           ORDER BY ts ${order}, file ${order}, line ${order} LIMIT ${wanted}`,
+          values,
+        );
+        const lines = (takesText ? rows : await withText(ask, rows, stretch)).map(masked);
+        wanted -= lines.length;
+        const reached = wanted === 0 ? keyOf(lines.at(-1)!) : stretch.reached;
+        yield {
+          lines: side === "after" ? lines : lines.reverse(),
+          reached,
+          newest: stretch.times && stretch.times.to - 1,
+        };
+        if (wanted === 0) return;
+      }
     },
 
     async around(file, line, reach) {
-      const { rows } = await api.sql<LogLine>(
-        `SELECT ${COLUMNS}, left(raw, 16001) AS raw FROM logs
+      const rows = await asking()<LogLine>(
+        `SELECT ${COLUMNS}, ${RAW} FROM logs
          WHERE file = $file AND line BETWEEN $first::BIGINT AND $last::BIGINT ORDER BY line`,
         { file, first: line - reach, last: line + reach },
       );
-      return rows.map((row) => ({ ...row, raw: maskLine(row.raw) }));
+      return rows.map(masked);
     },
   };
 }

@@ -1,4 +1,5 @@
 // All that the views know about where their data comes from.
+import { compareText } from "../../../pipelines/collections.js";
 import type { Runbook } from "../../../pipelines/detectors/detector.js";
 import type { Incident } from "../../../pipelines/diagnosis/report.js";
 import type { SourceStatus } from "../../../pipelines/runners/live-service.js";
@@ -27,6 +28,18 @@ export interface LogKey {
   line: number;
 }
 
+export type Side = "before" | "after";
+
+/** What one step of a search found. */
+export interface Found {
+  /** Oldest first. */
+  lines: LogLine[];
+  /** All between the search's start and this has been looked at. */
+  reached: LogKey;
+  /** The time of the newest line that was looked at, found or not. */
+  newest?: number;
+}
+
 export interface Bucket {
   at: number;
   lines: number;
@@ -37,6 +50,8 @@ export interface Histogram {
   width: number;
   buckets: Bucket[];
   undated: number;
+  /** Lines older than this are still to be counted. */
+  countedBackTo?: number;
 }
 
 export interface Source {
@@ -48,9 +63,10 @@ export interface Source {
   incidentsOfKind(kind: string): Promise<Pick<Incident, "id" | "cluster" | "start" | "summary">[]>;
   past(cluster: string): Promise<Past>;
   registrations(cluster: string): Promise<Registrations>;
-  /** Up to `PAGE` lines next to `key`, oldest first. */
-  logs(filter: LogFilter, side: "before" | "after", key: LogKey): Promise<LogLine[]>;
-  histogram(filter: LogFilter): Promise<Histogram>;
+  /** Searches from `key` outwards, until it has found `PAGE` lines or there are no more. */
+  logs(filter: LogFilter, side: Side, key: LogKey, signal?: AbortSignal): AsyncIterable<Found>;
+  /** Each holds the one before it, and the last is complete. */
+  histogram(filter: LogFilter, signal?: AbortSignal): AsyncIterable<Histogram>;
   around(file: string, line: number, reach: number): Promise<LogLine[]>;
 }
 
@@ -62,6 +78,10 @@ export const END: LogKey = { at: Date.UTC(9999, 0), file: "", line: 0 };
 
 export function levelsFrom(level: string): string[] {
   return LEVELS.slice(Math.max(0, LEVELS.indexOf(level)));
+}
+
+export function compareKeys(a: LogKey, b: LogKey): number {
+  return a.at - b.at || compareText(a.file, b.file) || a.line - b.line;
 }
 
 export function keyOf({ ts, file, line }: LogLine): LogKey {

@@ -1,0 +1,110 @@
+// Keeps the reader's place while lines come and go on both sides.
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { LogLine } from "../../html/data.js";
+import { useRepeat } from "../context.js";
+import type { LogWindow } from "../model/log-window.js";
+import { compareKeys, END, keyOf, type Side } from "../sources/source.js";
+import { Failure } from "./basics.js";
+import { Lines } from "./lines.js";
+
+type Place = "origin" | "end" | { row: HTMLElement; top: number };
+
+const rowsIn = (view: HTMLElement): HTMLElement[] => [...view.querySelectorAll<HTMLElement>(".line")];
+const below = ({ scrollHeight, scrollTop, clientHeight }: HTMLElement): number =>
+  scrollHeight - scrollTop - clientHeight;
+
+interface Props {
+  held: LogWindow;
+  needle?: string;
+  /** The origin is a moment that the reader asked for. */
+  marksOrigin: boolean;
+  mayFollow: boolean;
+  onNewest(): void;
+}
+
+export function LogScroller({ held, needle, marksOrigin, mayFollow, onNewest }: Props) {
+  const { lines, edges, origin } = held;
+  const box = useRef<HTMLDivElement | null>(null);
+  const place = useRef<Place>(origin === END ? "end" : "origin");
+  const placedAt = useRef(0);
+  const [isAtEnd, setAtEnd] = useState(origin === END);
+  const [error, setError] = useState<Error>();
+  const isFollowing = mayFollow && isAtEnd && edges.after.state === "done";
+  const next = lines.findIndex((line) => compareKeys(keyOf(line), origin) > 0);
+  const chosen = useRef<LogLine | undefined>(undefined);
+  if (marksOrigin) chosen.current ??= lines[next] ?? (edges.after.state === "done" ? lines.at(-1) : undefined);
+
+  function notePlace(): void {
+    const view = box.current;
+    if (!view || view.scrollTop === placedAt.current) return;
+    placedAt.current = view.scrollTop;
+    const row = rowsIn(view).find(({ offsetTop }) => offsetTop >= view.scrollTop);
+    if (below(view) < 4 && edges.after.state === "done") place.current = "end";
+    else if (row) place.current = { row, top: row.offsetTop - view.scrollTop };
+  }
+  // Now, while the old rows are still there: a scroll's event may not have come yet.
+  notePlace();
+
+  useLayoutEffect(() => {
+    const view = box.current!;
+    const wanted = place.current;
+    if (typeof wanted === "string") {
+      const row = wanted === "origin" ? rowsIn(view)[next] : undefined;
+      view.scrollTop = row ? row.offsetTop - (marksOrigin ? view.clientHeight / 3 : 0) : view.scrollHeight;
+    } else if (wanted.row.isConnected) view.scrollTop = wanted.row.offsetTop - wanted.top;
+    placedAt.current = view.scrollTop;
+    setAtEnd(below(view) < 4);
+  }, [lines, edges.before.state, edges.after.state]);
+
+  useEffect(() => setError(undefined), [isFollowing]);
+  useRepeat(isFollowing && held.hasBegun, (signal) =>
+    held.follow(signal).then(
+      () => setError(undefined),
+      (thrown: Error) => signal.aborted || setError(thrown),
+    ),
+  );
+
+  function onScroll(): void {
+    const view = box.current!;
+    notePlace();
+    setAtEnd(below(view) < 4);
+    if (typeof place.current === "string") return;
+    if (edges.before.state === "open" && view.scrollTop < view.clientHeight) void held.extend("before");
+    else if (edges.after.state === "open" && below(view) < view.clientHeight) void held.extend("after");
+  }
+
+  const more = (side: Side, label: string) =>
+    edges[side].state !== "done" &&
+    lines.length > 0 && (
+      <button disabled={edges[side].state === "searching"} onClick={() => held.extend(side)}>
+        {label}
+      </button>
+    );
+  return (
+    <>
+      <div
+        class="scroller"
+        ref={box}
+        onScroll={onScroll}
+        tabIndex={0}
+        role="group"
+        aria-label="Log lines"
+        aria-busy={Object.values(edges).some(({ state }) => state === "searching")}
+      >
+        {more("before", "Earlier lines")}
+        <Lines lines={lines} merged needle={needle} chosen={chosen.current && [chosen.current]} />
+        {more("after", "Later lines")}
+      </div>
+      {error && <Failure error={error} />}
+      {mayFollow && held.hasBegun && (
+        <div class="row following">
+          {isFollowing ? (
+            "New lines appear as they arrive. Scroll up to pause."
+          ) : (
+            <button onClick={onNewest}>Follow the newest lines</button>
+          )}
+        </div>
+      )}
+    </>
+  );
+}
