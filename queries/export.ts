@@ -39,9 +39,13 @@ export async function exportView(
   const interrupt = (): void => connection.interrupt();
   signal?.addEventListener("abort", interrupt);
   try {
-    const { rowsChanged } = await connection.run(`
+    const copy = `
       COPY (FROM main.${quotedIdentifier(view)}) TO ${quotedString(draft)}
-      (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 32768, USE_TMP_FILE false)`);
+      (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 32768, USE_TMP_FILE false)`;
+    const { rowsChanged } = await database.onAllCores(() => {
+      signal?.throwIfAborted();
+      return connection.run(copy);
+    });
     renameSync(draft, file);
     return rowsChanged;
   } catch (error) {

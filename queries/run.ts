@@ -57,9 +57,11 @@ export async function runQuery(
     const wanted = Array.from({ length: statement.parameterCount }, (_, n) => statement.parameterName(n + 1));
     checkParameters(wanted, Object.keys(parameters));
     statement.bind(parameters);
-    signal?.throwIfAborted();
-    // Streaming would take an error in a late row for the end of the result.
-    const result = await statement.run();
+    const result = await database.onAllCores(() => {
+      signal?.throwIfAborted();
+      // Streaming would take an error in a late row for the end of the result.
+      return statement.run();
+    });
     const rows: Json[][] = [];
     // Only the result's types, not a chunk's, tell JSON from text.
     const types = result.columnTypes();

@@ -11,6 +11,8 @@ const SETTINGS = {
   storage_compatibility_version: "v1.2.0",
   // Lines go to disk as a transaction adds them, instead of piling up in memory.
   write_buffer_row_group_count: "1",
+  // With more, the thread that asked for a short statement spins while another runs it. See `onAllCores`.
+  threads: "1",
   autoinstall_known_extensions: "false",
   autoload_known_extensions: "false",
 };
@@ -37,6 +39,8 @@ function bindAndRun(statement: DuckDBPreparedStatement, values: DuckDBValue[]): 
 export class Database {
   private queue: Promise<unknown> = Promise.resolve();
   private readonly prepared = new Map<string, DuckDBPreparedStatement>();
+  private longQueries = 0;
+  private threadsSet: Promise<void> = Promise.resolve();
 
   private instance!: DuckDBInstance;
   private connection!: DuckDBConnection;
@@ -119,6 +123,16 @@ export class Database {
     return this.instance.connect();
   }
 
+  /** Gives DuckDB a thread for each core while a query runs that may be long. */
+  async onAllCores<Result>(query: () => Promise<Result>): Promise<Result> {
+    try {
+      await (this.longQueries++ === 0 ? this.setThreads("RESET threads") : this.threadsSet);
+      return await query();
+    } finally {
+      if (--this.longQueries === 0) await this.setThreads("SET threads = 1");
+    }
+  }
+
   close(): void {
     // A statement that is still prepared would keep the file open and locked.
     for (const statement of this.prepared.values()) statement.destroySync();
@@ -138,7 +152,16 @@ export class Database {
     if (writableFolder) await this.run(`SET allowed_directories = ['${writableFolder.replaceAll("'", "''")}']`);
     await this.run(`
       SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
-      SET enable_external_access = false; SET lock_configuration = true`);
+      SET enable_external_access = false; SET allowed_configs = ['threads']; SET lock_configuration = true`);
+  }
+
+  /** A failure here costs only speed, and the query will report a database that is out of order. */
+  private setThreads(sql: string): Promise<void> {
+    const set = async (): Promise<void> => {
+      const connection = await this.connect();
+      await connection.run(sql).finally(() => connection.closeSync());
+    };
+    return (this.threadsSet = this.threadsSet.then(set).catch(() => undefined));
   }
 
   /** Statements run in the order in which they were asked for, whether or not the caller waits. */

@@ -2,13 +2,14 @@
 import type { LineRecord } from "../../ingest/parsed.js";
 import { getOrAdd } from "../../pipelines/collections.js";
 import { toJson, type Database } from "./database.js";
+import { IntegerList } from "./integer-list.js";
 
 const BATCH_CHARACTERS = 1 << 20;
 const BATCH_LINES = 20_000;
 /** JavaScript counts these as two characters, and DuckDB as one. */
 const SURROGATE = /[\ud800-\udfff]/;
 
-const integers = (parameter: string, type = "INTEGER"): string => `unnest(string_split(${parameter}, ','))::${type}`;
+const integers = (list: string, type = "INTEGER"): string => `unnest(string_split(${list}, ','))::${type}`;
 
 const HEADERS = JSON.stringify([
   {
@@ -21,48 +22,53 @@ const HEADERS = JSON.stringify([
   },
 ]);
 
+/** The parameters are typed, and become columns first. Otherwise DuckDB plans each batch, and splits it slowly there. */
 const insertInto = (table: string): string => `
   INSERT INTO ${table}
-  SELECT source, line, raw, writer, written, clock, level, understood, logger, message_at, message_tail, message
+  SELECT source, line, raw, writer, written, clock, level, understood, logger, greatest(start, 0), tail,
+    CASE WHEN start < 0 THEN messages[-start] END
   FROM (
-    SELECT *, unnest(from_json($8, '${HEADERS}')[header])
+    SELECT *, unnest(headers[header])
     FROM (
-      SELECT unnest(string_split($1, chr(10))) AS raw,
-        ${integers("$2", "BIGINT")} AS line,
-        ${integers("$3", "BIGINT")} + $4::BIGINT AS written,
-        ${integers("$5")} AS message_at,
-        ${integers("$6")} AS message_tail,
-        unnest(from_json($7, '["VARCHAR"]')) AS message,
-        ${integers("$9")} AS header))`;
+      SELECT headers, messages, unnest(string_split(raws, chr(10))) AS raw,
+        ${integers("lines", "BIGINT")} AS line,
+        ${integers("times", "BIGINT")} + first_time AS written,
+        ${integers("starts")} AS start,
+        ${integers("tails")} AS tail,
+        ${integers("header_numbers")} AS header
+      FROM (
+        SELECT $1::VARCHAR AS raws, $2::VARCHAR AS lines, $3::VARCHAR AS times, $4::BIGINT AS first_time,
+          $5::VARCHAR AS starts, $6::VARCHAR AS tails, from_json($7::VARCHAR, '["VARCHAR"]') AS messages,
+          from_json($8::VARCHAR, '${HEADERS}') AS headers, $9::VARCHAR AS header_numbers)))`;
 
 class Batch {
   characters = 0;
   readonly raws: string[] = [];
-  private readonly lines: number[] = [];
+  private readonly lines = new IntegerList();
   /** From `epoch`, since small integers are much quicker to print. */
-  private readonly times: number[] = [];
+  private readonly times = new IntegerList();
   private epoch = 0;
-  private readonly starts: number[] = [];
-  private readonly tails: number[] = [];
+  /** Where the message is in the raw line or, if negative, in `messages`. */
+  private readonly starts = new IntegerList();
+  private readonly tails = new IntegerList();
   /** Only those that cannot be cut out of the raw line. */
-  private readonly messages: (string | null)[] = [];
+  private readonly messages: string[] = [];
   /** Few lines differ in these fields, so each combination is sent once. */
   private readonly headers: object[] = [];
-  private readonly headerOfLine: number[] = [];
+  private readonly headerOfLine = new IntegerList();
   private readonly byLogger = new Map<string, { source: number; record: LineRecord; number: number }[]>();
 
   add(source: number, record: LineRecord): void {
     const { raw, message } = record;
     const time = record.clock === "none" ? this.epoch : Math.floor(record.time);
     if (this.raws.length === 0) this.epoch = time;
-    const start = SURROGATE.test(raw) ? -1 : raw.endsWith(message) ? raw.length - message.length : raw.indexOf(message);
+    const start = SURROGATE.test(raw) ? -1 : raw.indexOf(message);
     this.characters += raw.length;
     this.raws.push(raw);
     this.lines.push(record.line);
     this.times.push(time - this.epoch);
-    this.starts.push(Math.max(start, 0));
+    this.starts.push(start < 0 ? -this.messages.push(message) : start);
     this.tails.push(start < 0 ? 0 : raw.length - start - message.length);
-    this.messages.push(start < 0 ? message : null);
     this.headerOfLine.push(this.headerOf(source, record));
   }
 
