@@ -13,6 +13,7 @@ import { addSql } from "./commands/sql.js";
 import { addState } from "./commands/state.js";
 import { addTimeline } from "./commands/timeline.js";
 import { addWhois } from "./commands/whois.js";
+import { guardStdout } from "./stdout.js";
 
 const BAD_USAGE_OR_INPUT = 2;
 
@@ -41,11 +42,7 @@ addAlerts(program);
 addExport(program);
 addExplain(program);
 
-// A reader such as `head` may stop early.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-  process.exit();
-});
+guardStdout(BAD_USAGE_OR_INPUT);
 
 try {
   await program.parseAsync();

@@ -12,6 +12,8 @@ const SYSTEM_CAUSES: Record<string, string> = {
   ELOOP: "a loop of symbolic links",
   EIO: "the device reported a read error",
   ENOSPC: "no space left on the device",
+  EDQUOT: "the disk quota is used up",
+  EFBIG: "the file is too large",
 };
 
 export function causeOf(error: unknown): string {

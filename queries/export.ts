@@ -4,7 +4,7 @@ import { quotedIdentifier, quotedString } from "@duckdb/node-api";
 import { causeOf, InputError } from "../ingest/errors.js";
 import type { Database } from "./store/database.js";
 import { usingStore } from "./store/load.js";
-import { openStore, STORE_FILE } from "./store/open.js";
+import { NO_ROOM, openStore, STORE_FILE } from "./store/open.js";
 
 /** Opens a store that no server holds, with leave to write into `folder`. */
 export async function openForExport(store: string, folder: string): Promise<Database> {
@@ -50,7 +50,8 @@ export async function exportView(
     return rowsChanged;
   } catch (error) {
     rmSync(draft, { force: true });
-    throw new InputError(`${view} could not be exported: ${causeOf(error).split("\n")[0]}`);
+    const cause = causeOf(error).split("\n")[0]!;
+    throw new InputError(`${view} could not be exported: ${NO_ROOM.exec(cause)?.[0] ?? cause}`);
   } finally {
     signal?.removeEventListener("abort", interrupt);
     connection.closeSync();

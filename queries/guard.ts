@@ -21,7 +21,8 @@ function inspect(_: string, node: Node | null): unknown {
   return node;
 }
 
-export async function admit(connection: DuckDBConnection, sql: string): Promise<void> {
+/** Returns the query's syntax tree, as JSON. */
+export async function admit(connection: DuckDBConnection, sql: string): Promise<string> {
   const result = await connection.runAndReadAll("SELECT json_serialize_sql($1::VARCHAR)", [sql]);
   // It prints an infinite constant in a way that JSON does not allow.
   const json = (result.value(0, 0) as string).replace(/"value":-?Infinity/g, '"value":null');
@@ -29,4 +30,5 @@ export async function admit(connection: DuckDBConnection, sql: string): Promise<
   if (tree.error_type === "parser") throw new InputError(`Parser Error: ${tree.error_message}`);
   if (tree.statements?.length !== 1)
     throw new InputError("a query is one SELECT statement, and cannot change the store");
+  return json;
 }

@@ -24,18 +24,19 @@ async function readForbidden(connection: DuckDBConnection): Promise<Set<string>>
   return new Set([...rows.map((row) => row.join(" ")), ...FUNCTIONS.map((name) => `function_name ${name}`)]);
 }
 
-export async function admitRemote(database: Database, sql: string): Promise<void> {
+/** Returns the query's syntax tree, as JSON. */
+export async function admitRemote(database: Database, sql: string): Promise<string> {
   const connection = await database.connect();
   try {
-    await admit(connection, sql);
+    const tree = await admit(connection, sql);
     forbidden ??= await readForbidden(connection);
-    const tree = (await connection.runAndReadAll("SELECT json_serialize_sql($1::VARCHAR)", [sql])).value(0, 0);
-    for (const [, key, written] of String(tree).matchAll(NAMES)) {
+    for (const [, key, written] of tree.matchAll(NAMES)) {
       // SHOW and DESCRIBE keep the quotes around a name.
       const name = written!.replaceAll('\\"', "");
       if (forbidden.has(`${key} ${name.toLowerCase()}`) || (key === "table_name" && LIKE_A_PATH.test(name)))
         throw new InputError(`${name} is not available: a query reads only the store's views`);
     }
+    return tree;
   } finally {
     connection.closeSync();
   }

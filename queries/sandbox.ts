@@ -4,6 +4,7 @@ import { InputError } from "../ingest/errors.js";
 import { counted } from "../pipelines/words.js";
 import { runQuery, type Query, type QueryResult } from "./run.js";
 import { admitRemote } from "./sandbox-guard.js";
+import { refuseUnboundedValues } from "./sandbox-sizes.js";
 import { asSubquery } from "./sandbox-text.js";
 import type { Database } from "./store/database.js";
 
@@ -64,7 +65,7 @@ export class Sandbox {
       else if (this.stopped || gone?.aborted || performance.now() > deadline) stop.abort();
     }, 50);
     try {
-      await admitRemote(this.database, query.sql);
+      refuseUnboundedValues(await admitRemote(this.database, query.sql));
       const options = { maxRows: limits.rows, signal: stop.signal };
       return await runQuery(this.database, { ...query, sql: bounded(query.sql, limits) }, options);
     } catch (error) {

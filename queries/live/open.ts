@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { alertsSchema } from "../../pipelines/alerts/config.js";
 import { Counters, type Configuration } from "../../pipelines/runners/live/options.js";
 import { LiveRunner } from "../../pipelines/runners/live/runner.js";
-import { createFolder, openStore } from "../store/open.js";
+import { createFolder, explainStoreError, openStore } from "../store/open.js";
 import { liveLimitsSchema, retentionSchema } from "./config.js";
 import { Disk, MEGABYTE } from "./disk.js";
 import { DuckLiveStore } from "./store.js";
@@ -46,7 +46,7 @@ export async function openLiveService(options: LiveOptions): Promise<OpenService
     await runner.start();
   } catch (error) {
     store.close();
-    throw error;
+    throw explainStoreError(error, directory);
   }
   return Object.assign(runner, {
     database,

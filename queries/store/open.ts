@@ -1,10 +1,17 @@
-import { existsSync, mkdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { causeOf, InputError } from "../../ingest/errors.js";
 import { Database } from "./database.js";
 import { formatOf, migrate, MIGRATIONS, type Migration } from "./migrations.js";
+import { isLogGarbled } from "./wal.js";
 
 export const STORE_FILE = "quorumscope.duckdb";
+const LOG_FILE = `${STORE_FILE}.wal`;
+/** A DuckDB file is no shorter than its three headers. */
+const LEAST_BYTES = 3 * 4096;
+
+/** As DuckDB passes them on from the system. */
+export const NO_ROOM = /No space left on device|Disk quota exceeded|File too large/;
 
 export interface OpenOptions {
   /** Many processes can read a store at once. It must exist, and is opened for writing only if it has to be migrated. */
@@ -18,9 +25,19 @@ export interface OpenOptions {
 
 export class StoreInUse extends InputError {}
 
+function damagedLog(folder: string | undefined): InputError {
+  return new InputError(
+    `${folder}: the store is damaged in its write-ahead log, which holds the latest changes. ` +
+      `Move ${LOG_FILE} aside to go on without them.`,
+  );
+}
+
 /** Puts a failure of the store's file into words. Any other error is returned as it is. */
 export function explainStoreError(error: unknown, folder: string | undefined): unknown {
-  if (!(error instanceof Error) || error instanceof InputError) return error;
+  if (!(error instanceof Error)) return error;
+  // A query or a server's start can be the first to read a damaged block.
+  if (error instanceof InputError && !/^(?:the store cannot be written: )?Data Corruption Error/.test(error.message))
+    return error;
   const cause = error.message.split("\n")[0]!;
   const store = folder === undefined ? "the store in memory" : `${folder}: the store`;
   if (/Could not set lock/.test(cause)) {
@@ -31,12 +48,11 @@ export function explainStoreError(error: unknown, folder: string | undefined): u
   }
   if (/newer version of DuckDB|database file with version number/.test(error.message))
     return new InputError(`${store} was written by a newer quorumscope; upgrade to read it`);
-  if (
-    /not a valid DuckDB|corrupt|checksum|Could not read (?:enough|all) bytes|Serialization Error|replaying WAL/i.test(
-      cause,
-    )
-  )
+  if (/replaying WAL/.test(cause) && !/Out of Memory|No space/.test(cause)) return damagedLog(folder);
+  if (/not a valid DuckDB|corrupt|checksum|Could not read (?:enough|all) bytes|Serialization Error/i.test(cause))
     return new InputError(`${store} is damaged; move it aside and load the logs again\n${cause}`);
+  const shortage = NO_ROOM.exec(cause)?.[0];
+  if (shortage) return new InputError(`${store} has no room to grow (${shortage}); what it held is unharmed`);
   return /(?:IO|Out of Memory) Error|Failed to commit/.test(cause)
     ? new InputError(`${store} cannot be used: ${cause}`)
     : error;
@@ -58,14 +74,30 @@ export function createFolder(folder: string): void {
   }
 }
 
+async function checkLog(folder: string): Promise<void> {
+  const file = resolve(folder, STORE_FILE);
+  if (!existsSync(file) || !isLogGarbled(resolve(folder, LOG_FILE))) return;
+  // This fails if another process holds the store, and was only changing the log.
+  (await Database.open(file, { access_mode: "READ_ONLY" })).close();
+  throw damagedLog(folder);
+}
+
+/** A file whose headers did not fit on the disk would pass for a damaged store later. */
+function removeIfUnborn(file: string): void {
+  if ((statSync(file, { throwIfNoEntry: false })?.size ?? Infinity) < LEAST_BYTES) rmSync(file);
+}
+
 /** Opens the store in `folder`, or one in memory, creating and migrating it as needed. */
 export async function openStore(folder: string | undefined, options: OpenOptions = {}): Promise<Database> {
   const { readOnly = false, migrations = MIGRATIONS, settings } = options;
   if (folder !== undefined) (readOnly ? requireStore : createFolder)(folder);
+  const file = folder === undefined ? undefined : resolve(folder, STORE_FILE);
+  const isNew = file !== undefined && !existsSync(file);
   let database: Database | undefined;
   try {
+    if (folder !== undefined) await checkLog(folder);
     database = await Database.open(
-      folder === undefined ? undefined : resolve(folder, STORE_FILE),
+      file,
       {
         ...(readOnly && { access_mode: "READ_ONLY" }),
         ...settings,
@@ -86,6 +118,7 @@ export async function openStore(folder: string | undefined, options: OpenOptions
     }
   } catch (error) {
     database?.close();
+    if (isNew && /Could not write file/.test(String(error))) removeIfUnborn(file);
     throw explainStoreError(error, folder);
   }
   database.close();

@@ -216,7 +216,9 @@ describe("SQL", () => {
   test("is held to its limits on rows, size and time", async () => {
     const { body } = await server.sql("FROM range(1000000000000)");
     expect([body.rows.length, body.truncated]).toEqual([100, true]);
-    expect(await server.sql("SELECT repeat('x', 2000) FROM range(99)")).toMatchObject(refusal(400, /100,000 bytes/));
+    expect(await server.sql("SELECT lpad('', 999, 'x'), rpad('', 999, 'y') FROM range(99)")).toMatchObject(
+      refusal(400, /100,000 bytes/),
+    );
     const endless = "SELECT sum(hash(range)) FROM range(1000000000000)";
     expect(await server.sql(endless)).toMatchObject(refusal(400, /limit of 1 s/));
   });
