@@ -3,10 +3,10 @@ import { closeSync, mkdirSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { seeded } from "./random.js";
 
-const START = Date.UTC(2024, 4, 13);
+export const START = Date.UTC(2024, 4, 13);
 const iso = (time) => new Date(time).toISOString();
 
-function weighted(random, choices) {
+export function weighted(random, choices) {
   let roll = random.below(100);
   return choices.find(([percent]) => (roll -= percent) < 0)[1]();
 }
@@ -126,18 +126,18 @@ function etcdTraffic(random) {
   ]);
 }
 
-function hclog(time, [level, logger, message, fields]) {
+export function hclog(time, [level, logger, message, fields]) {
   const pairs = Object.entries(fields).map(([key, value]) => ` ${key}=${/[ µ]/.test(value) ? `"${value}"` : value}`);
   return `${iso(time)} ${`[${level.toUpperCase()}]`.padEnd(7)} ${logger}: ${message}${pairs.length > 0 ? ":" : ""}${pairs.join("")}`;
 }
 
-const hclogJson = (time, [level, logger, message, fields]) =>
+export const hclogJson = (time, [level, logger, message, fields]) =>
   JSON.stringify({ "@level": level, "@message": message, "@module": logger, "@timestamp": iso(time), ...fields });
 const zap = (time, [level, caller, msg, fields]) => JSON.stringify({ level, ts: iso(time), caller, msg, ...fields });
 const journald = (time, entry) =>
   `May ${iso(time).slice(8, 10)} ${iso(time).slice(11, 19)} worker-1 nomad[812]: ${hclog(time, entry)}`;
 
-const candidate = (n) => [
+export const candidate = (n) => [
   "info",
   "agent.server.raft",
   "entering candidate state",
@@ -152,7 +152,7 @@ const restart = () => [
   { alloc_id: "8c3f1a52-7d10-4c6e-b1aa-03d9e4f7c2b8", task: "api", delay: "15s" },
 ];
 
-const FILES = [
+export const FILES = [
   { name: "consul-server-1.log", format: hclog, traffic: consulTraffic, fault: candidate, planted: "term-inflation" },
   {
     name: "consul-client-1.json",
@@ -174,23 +174,32 @@ const FILES = [
 const STEP = 50;
 const FAULT = { lines: 8, everyLines: 200 };
 
-/** Returns the files, and the kinds of incident planted in them. */
-export function writeMixedLogs(folder, lines) {
-  mkdirSync(folder, { recursive: true });
-  for (const [seed, { name, format, traffic, fault }] of FILES.entries()) {
-    const random = seeded(seed + 1);
-    const file = openSync(join(folder, name), "w");
-    const count = lines / FILES.length;
-    let batch = [];
-    for (let n = 0; n < count; n++) {
-      const step = (n - Math.floor(count / 2)) / FAULT.everyLines;
-      const isFault = Number.isInteger(step) && step >= 0 && step < FAULT.lines;
-      batch.push(format(START + n * STEP + random.below(STEP), isFault ? fault(step) : traffic(random)));
-      if (batch.length < 10_000 && n < count - 1) continue;
-      writeSync(file, `${batch.join("\n")}\n`);
-      batch = [];
-    }
-    closeSync(file);
+/** Writes the lines that `lineAt` gives for 0 up to `count`. */
+export function writeLog(path, count, lineAt) {
+  const file = openSync(path, "w");
+  for (let from = 0; from < count; from += 10_000) {
+    const batch = Array.from({ length: Math.min(10_000, count - from) }, (_, n) => lineAt(from + n));
+    writeSync(file, `${batch.join("\n")}\n`);
   }
-  return { files: FILES.map(({ name }) => join(folder, name)), planted: FILES.map(({ planted }) => planted) };
+  closeSync(file);
+}
+
+/** Shares `lines` out among the logs. A log has a line each `step` milliseconds, and its fault in the middle. */
+export function writeLogs(folder, lines, logs) {
+  mkdirSync(folder, { recursive: true });
+  const count = lines / logs.length;
+  return logs.map(({ name, format, traffic, fault, every = FAULT.everyLines, step = STEP }, seed) => {
+    const random = seeded(seed + 1);
+    writeLog(join(folder, name), count, (n) => {
+      const nth = (n - Math.floor(count / 2)) / every;
+      const isFault = fault && Number.isInteger(nth) && nth >= 0 && nth < FAULT.lines;
+      return format(START + n * step + random.below(step), isFault ? fault(nth) : traffic(random));
+    });
+    return join(folder, name);
+  });
+}
+
+/** Returns the files, and the kinds of incident planted in them. */
+export function writeMixedLogs(folder, lines, logs = FILES) {
+  return { files: writeLogs(folder, lines, logs), planted: logs.map(({ planted }) => planted) };
 }

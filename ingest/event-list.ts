@@ -1,6 +1,8 @@
-import type { LogEvent } from "./events.js";
+import type { LogEvent, Ref } from "./events.js";
 import type { Quote } from "./formats/pastes/paste.js";
+import { detach, detachAll } from "./line.js";
 import type { ParsedEvent, Writer } from "./parsed.js";
+import { withoutCallerPort } from "./refs.js";
 import type { SourceClock } from "./time/source-clock.js";
 
 /** Types that come in floods, and whose order among themselves means nothing. */
@@ -21,12 +23,10 @@ const FOLDABLE = new Set<LogEvent["type"]>([
 const FOLD_WITHIN = 250;
 const MOST_FOLDING = 10_000;
 
-function foldKey(event: LogEvent, writer: Writer): string {
-  const peer = "peer" in event ? event.peer : undefined;
-  // A caller's port changes with every attempt.
-  const about =
-    peer?.id ?? peer?.name ?? peer?.address?.replace(/:\d{5}$/, "") ?? ("service" in event ? event.service : "");
-  return `${writer.index} ${event.type} ${about}`;
+/** Whom or what an event is about, of which each has a flood of its own. */
+function subjectOf(event: LogEvent): string {
+  const { peer, service } = event as { peer?: Ref; service?: string };
+  return peer?.id ?? peer?.name ?? (peer?.address && withoutCallerPort(peer.address)) ?? service ?? "";
 }
 
 /** Collects a source's events: dates those on lines without a timestamp, and folds floods. */
@@ -34,7 +34,9 @@ export class EventList {
   private events: ParsedEvent[] = [];
   private awaitingTime: ParsedEvent[] = [];
   private readonly undatedErrors = new Map<LogEvent["type"], ParsedEvent[] | "dated">();
-  private readonly lastOfKind = new Map<string, ParsedEvent>();
+  /** By writer, type and subject, the event into which the next may fold. */
+  private readonly floods = new Map<Writer, Map<LogEvent["type"], Map<string, ParsedEvent>>>();
+  private subjects = 0;
 
   constructor(private readonly clock: SourceClock) {}
 
@@ -42,24 +44,26 @@ export class EventList {
     const { current, latest } = this.clock;
     const borrowedTime = ownTime === undefined && current.clock === "none";
     const { time, clock } = ownTime === undefined ? latest : { time: ownTime, clock: "zoned" as const };
-    const key = !borrowedTime && FOLDABLE.has(event.type) ? foldKey(event, writer) : undefined;
-    const kept = key === undefined ? undefined : this.lastOfKind.get(key);
+    const floods = !borrowedTime && FOLDABLE.has(event.type) ? this.floodsOf(writer, event.type) : undefined;
+    const subject = floods ? subjectOf(event) : "";
+    const kept = floods?.get(subject);
     if (kept && time >= kept.time && time - kept.time < FOLD_WITHIN && kept.text !== at.text) {
       kept.repeats++;
       return;
     }
     const parsed: ParsedEvent = {
-      event,
+      event: detachAll(event),
       writer: writer.index,
       line: at.line,
-      text: at.text,
+      text: detach(at.text),
       time,
       clock,
       borrowedTime,
       repeats: 1,
     };
     this.events.push(parsed);
-    if (key !== undefined) this.lastOfKind.set(key, parsed);
+    floods?.set(kept ? subject : detach(subject), parsed);
+    if (floods && !kept) this.subjects++;
     // A banner belongs to the lines after it; a panic, to those before.
     const leads = event.type === "process-started" || event.type === "identity" || this.awaitingTime.length > 0;
     if (borrowedTime && (clock === "none" || leads)) this.awaitingTime.push(parsed);
@@ -76,8 +80,42 @@ export class EventList {
   drain(writers: Writer[]): ParsedEvent[] {
     const { events } = this;
     this.events = [];
-    if (this.lastOfKind.size > MOST_FOLDING) this.lastOfKind.clear();
+    if (this.subjects > MOST_FOLDING) this.endFloods(Infinity);
     if (this.awaitingTime.length > MOST_FOLDING) this.awaitingTime = [];
+    return this.settle(events, writers);
+  }
+
+  /** The oldest `count` events, once so many have followed that no later line can fold into them or call them wild. */
+  takeSettled(count: number, writers: Writer[]): ParsedEvent[] | undefined {
+    const { events } = this;
+    if (events.length < 2 * count) return undefined;
+    const isFolding = Math.abs(this.clock.latest.time - events[count - 1]!.time) < FOLD_WITHIN;
+    if (isFolding && events.length < MOST_FOLDING) return undefined;
+    const taken = events.splice(0, count);
+    this.endFloods(events[0]!.line);
+    return this.settle(taken, writers);
+  }
+
+  private floodsOf(writer: Writer, type: LogEvent["type"]): Map<string, ParsedEvent> {
+    let byType = this.floods.get(writer);
+    if (!byType) this.floods.set(writer, (byType = new Map()));
+    let bySubject = byType.get(type);
+    if (!bySubject) byType.set(type, (bySubject = new Map()));
+    return bySubject;
+  }
+
+  private endFloods(beforeLine: number): void {
+    for (const [writer, byType] of this.floods) {
+      for (const [type, bySubject] of byType) {
+        for (const [subject, { line }] of bySubject)
+          if (line < beforeLine && bySubject.delete(subject)) this.subjects--;
+        if (bySubject.size === 0) byType.delete(type);
+      }
+      if (byType.size === 0) this.floods.delete(writer);
+    }
+  }
+
+  private settle(events: ParsedEvent[], writers: Writer[]): ParsedEvent[] {
     for (const event of this.clock.wild.size > 0 ? events : []) {
       const neighbour = this.clock.wild.get(event.line);
       if (neighbour !== undefined) Object.assign(event, { time: neighbour, borrowedTime: true });

@@ -2,7 +2,7 @@ import type { EventList } from "./event-list.js";
 import type { LogEvent, System } from "./events.js";
 import { scanString } from "./formats/json.js";
 import type { Quote } from "./formats/pastes/paste.js";
-import { detach, detachAll, Line } from "./line.js";
+import { detach, Line } from "./line.js";
 import { matchMessage, NO_ERRORS, NO_EVENTS, readErrors, readMessage, type ReportedError } from "./messages/index.js";
 import type { Match } from "./messages/matcher.js";
 import { OwnNameFinder } from "./own-name.js";
@@ -109,14 +109,14 @@ export class Interpreter {
     origin: Origin,
     at: Quote,
   ): void {
-    for (const event of events) this.add(detachAll(event), origin, at);
+    for (const event of events) this.add(event, origin, at);
     for (const { event, about } of errors) {
       const reporter = this.reporterOf(line, origin, event, about);
       // A call that times out for want of a leader is not slow.
       const isCovered = events.some(
         ({ type }) => type === event.type || (type === "leader-missing" && event.type === "slow-request"),
       );
-      if (reporter && !isCovered) this.events.add(detachAll(event), reporter, at);
+      if (reporter && !isCovered) this.events.add(event, reporter, at);
     }
   }
 

@@ -26,6 +26,15 @@ export interface ParsedEvent extends WrittenTime {
   absorbed?: boolean;
 }
 
+export interface EventBlock {
+  packed?: Uint8Array;
+  /** Whatever the zone and year turn out to be, no packed event is before all of these. */
+  earliest: WrittenTime[];
+  /** The events that are not packed, and for each its place in the block. */
+  loose: ParsedEvent[];
+  places: number[];
+}
+
 /**
  * One voice in a source: a run of one program on one host. A `client` only quotes the system's errors, and a `paste`
  * is command output about the whole cluster.
@@ -61,7 +70,10 @@ export interface ParsedSource {
   /** When the file was last written, which hints at the year. */
   modified: number | undefined;
   counts: LineCounts;
+  /** With `blocks`, only those from which the clock and who is who are learned. */
   events: ParsedEvent[];
+  /** All the events of a large source, in order. */
+  blocks?: EventBlock[];
   writers: Writer[];
   clockHints: ClockHints;
   /** The first timestamp of each kind. */

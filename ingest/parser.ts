@@ -6,8 +6,8 @@ import { isPlain, readLine } from "./formats/index.js";
 import { readHeading } from "./formats/pastes/headings.js";
 import { Pastes } from "./formats/pastes/index.js";
 import type { Quote } from "./formats/pastes/paste.js";
-import { detach, Line } from "./line.js";
-import type { LineCounts, LineRecord, ParsedSource, Writer } from "./parsed.js";
+import { detach, detachAll, Line } from "./line.js";
+import type { LineCounts, LineRecord, ParsedEvent, ParsedSource, Writer } from "./parsed.js";
 import { Fragments } from "./records.js";
 import { SourceClock } from "./time/source-clock.js";
 import type { Clock } from "./time/stamps.js";
@@ -32,7 +32,7 @@ export class SourceParser {
   private pasteWriter: Writer | undefined;
 
   private readonly pastes = new Pastes({
-    quote: () => this.quote(),
+    quote: () => detachAll(this.quote()),
     emit: (system, event, { own, at = this.quote(), time } = {}) => {
       const origin = this.origins.of(this.line.host || this.heading, this.line.program);
       this.pasteWriter = own ? origin.agent(system) : origin.other("paste", system);
@@ -119,6 +119,11 @@ export class SourceParser {
     };
   }
 
+  /** For a source with too many events to hold: the oldest `count`, if no later line can change them. */
+  takeSettled(count: number): ParsedEvent[] | undefined {
+    return this.events.takeSettled(count, this.origins.writers);
+  }
+
   finish(): ParsedSource {
     this.flush();
     this.clock.finish();
@@ -140,7 +145,7 @@ export class SourceParser {
     const text = joined ? joined.pieces.join("\n") : this.line.text;
     return {
       line: joined?.line ?? this.counts.lines,
-      text: text.length > LONGEST_QUOTE ? `${detach(text.slice(0, LONGEST_QUOTE))}…` : detach(text),
+      text: text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text,
     };
   }
 

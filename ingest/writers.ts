@@ -95,9 +95,9 @@ export class Origin {
       writer = this.use(match?.[0] ?? this.create("agent", writer.system));
     }
     const claims = this.claimsOf(writer);
-    claims.id ??= self.id;
-    claims.name ??= self.name;
-    claims.address ??= address;
+    claims.id ??= self.id && detach(self.id);
+    claims.name ??= self.name && detach(self.name);
+    claims.address ??= address && detach(address);
     return writer;
   }
 

@@ -1,4 +1,4 @@
-import { getOrAdd } from "./collections.js";
+import { getOrAdd, groupBy } from "./collections.js";
 import type { Detector } from "./detectors/detector.js";
 import { detectors } from "./detectors/index.js";
 import { findIncident, forgetEndedBefore, resolve, type IncidentState } from "./incident-book.js";
@@ -14,10 +14,10 @@ import { processes } from "./state/processes.js";
 import { reachability } from "./state/reachability.js";
 import { registrations } from "./state/registrations.js";
 import { SECOND } from "./state/run.js";
-import type { Handlers, Happening, Tracker } from "./state/tracker.js";
+import type { Happening, Tracker } from "./state/tracker.js";
 import { votes } from "./state/votes.js";
 import { QUIET_TIMER, Step, type ActiveDetector, type EngineState } from "./step.js";
-import { setTimer, takeDueTimer, type Timer } from "./timers.js";
+import { setTimer, takeDueTimer, timerId, type Timer } from "./timers.js";
 
 const trackers: Tracker[] = [
   processes,
@@ -44,9 +44,21 @@ function activate(detector: Detector, settings: Settings): ActiveDetector {
   return { detector, limits: Object.fromEntries(limits) as Record<string, number> };
 }
 
-function call<Context>(handlers: Handlers<Context>, happening: Happening, context: Context): void {
-  (handlers[happening.type] as ((happening: Happening, context: Context) => void) | undefined)?.(happening, context);
+type Handler = (happening: Happening, step: Step) => void;
+
+/** By type of happening, those who handle it, in the order given. */
+function subscribe<Owner>(owners: Owner[], handlersOf: (owner: Owner) => object): Subscribers<Owner> {
+  const all = owners.flatMap((owner) =>
+    Object.entries(handlersOf(owner)).map(([type, handle]) => ({ type, owner, handle: handle as Handler })),
+  );
+  return groupBy(all, ({ type }) => type);
 }
+
+type Subscribers<Owner> = Map<string, { owner: Owner; handle: Handler }[]>;
+
+const trackersByType = subscribe(trackers, ({ on }) => on);
+const befores = trackers.flatMap(({ before }) => before ?? []);
+const afters = trackers.flatMap(({ after }) => after ?? []);
 
 /** A pure state machine in event time: it has no clock and does no I/O. */
 export class Engine {
@@ -61,16 +73,15 @@ export class Engine {
   };
   private readonly current: Step;
   private readonly active: ActiveDetector[];
-  private readonly subscribers = new Map<string, ActiveDetector[]>();
+  private readonly detectorsByType: Subscribers<ActiveDetector>;
+  private readonly silenceIds = new WeakMap<ClusterState, string>();
 
   constructor(settings: Settings = {}, onRecord: (cluster: string, record: HistoryRecord) => void = () => undefined) {
     this.current = new Step(onRecord);
     this.active = detectors
       .filter(({ kind }) => settings.kinds?.[kind]?.enabled !== false)
       .map((detector) => activate(detector, settings));
-    for (const active of this.active) {
-      for (const type of Object.keys(active.detector.on)) getOrAdd(this.subscribers, type, () => []).push(active);
-    }
+    this.detectorsByType = subscribe(this.active, ({ detector }) => detector.on);
   }
 
   get clusters(): ReadonlyMap<string, ClusterState> {
@@ -87,23 +98,15 @@ export class Engine {
     const cluster = getOrAdd(this.state.clusters, name, () => newCluster(name, system));
     if (mark.dated || !this.state.latest.has(name) || !this.state.latest.get(name)!.dated)
       this.state.latest.set(name, mark);
-    if (mark.dated && event.type !== "log-ended") {
-      setTimer(this.state.timers, {
-        at: mark.at + SILENCE,
-        owner: SILENCE_TIMER,
-        cluster: name,
-        node: null,
-        key: "",
-        mark,
-      });
-    }
+    const { type } = event;
+    if (mark.dated && type !== "log-ended") this.awaitSilence(cluster, mark);
     const step = this.step(cluster, node, mark, mark.at);
-    for (const tracker of trackers) tracker.before?.(event, step);
-    for (const tracker of trackers) {
-      step.owner = tracker.name;
-      call(tracker.on, event, step);
+    for (const before of befores) before(event, step);
+    for (const { owner, handle } of trackersByType.get(type) ?? []) {
+      step.owner = owner.name;
+      handle(event, step);
     }
-    for (const tracker of trackers) tracker.after?.(event, step);
+    for (const after of afters) after(event, step);
     this.notify(event, step);
     this.notifySignals(step);
   }
@@ -149,6 +152,12 @@ export class Engine {
     return this.current.at(this.state, cluster, node === null ? undefined : nodeOf(cluster, node), mark, now);
   }
 
+  private awaitSilence(cluster: ClusterState, mark: Mark): void {
+    const timer = { at: mark.at + SILENCE, owner: SILENCE_TIMER, cluster: cluster.name, node: null, key: "", mark };
+    if (!this.silenceIds.has(cluster)) this.silenceIds.set(cluster, timerId(timer));
+    setTimer(this.state.timers, timer, this.silenceIds.get(cluster));
+  }
+
   private conclude(cluster: ClusterState): void {
     const mark = this.state.latest.get(cluster.name)!;
     const step = this.step(cluster, null, mark, mark.at);
@@ -156,8 +165,7 @@ export class Engine {
   }
 
   private notify(happening: Happening, step: Step): void {
-    for (const active of this.subscribers.get(happening.type) ?? [])
-      call(active.detector.on, happening, step.for(active));
+    for (const { owner, handle } of this.detectorsByType.get(happening.type) ?? []) handle(happening, step.for(owner));
   }
 
   private notifySignals(step: Step): void {

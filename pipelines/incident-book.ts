@@ -30,7 +30,8 @@ export interface BookState {
 const MOST_OPENING_LINES = 12;
 const MOST_NEWEST_LINES = 2;
 
-const sameLine = (a: Mark, b: Mark): boolean => a.line === b.line && a.file === b.file;
+const hasLine = (marks: Mark[], { line, file }: Mark): boolean =>
+  marks.some((mark) => mark.line === line && mark.file === file);
 
 /** The ID depends on no name or path, so it survives renaming. */
 function newId(book: BookState, kind: string, { since }: Finding<unknown>): string {
@@ -44,7 +45,8 @@ function newId(book: BookState, kind: string, { since }: Finding<unknown>): stri
 }
 
 export function findIncident(book: BookState, key: string): IncidentState | undefined {
-  return book.incidents[book.byKey.get(key) ?? -1];
+  const place = book.byKey.get(key);
+  return place === undefined ? undefined : book.incidents[place];
 }
 
 export function raise(
@@ -54,8 +56,7 @@ export function raise(
   cluster: string,
   finding: Finding<unknown>,
 ): IncidentState {
-  const { subjects, since, facts, holder } = finding;
-  const evidence = finding.evidence.filter((mark) => mark.line > 0);
+  const { subjects, since, facts, holder, evidence, nodes } = finding;
   let incident = findIncident(book, key);
   // It is the same problem if it began before the last one ended, or if there are no times to tell them apart.
   if (incident?.end && (since.at <= incident.end.at || !since.dated)) incident.end = undefined;
@@ -81,14 +82,14 @@ export function raise(
   // Each subject needs its own proof, so the lines that add one are kept too.
   const addsSubject = isNew || subjects.some((subject) => !known.subjects.includes(subject));
   for (const mark of evidence) {
-    if (known.opening.some((other) => sameLine(other, mark)) || known.newest.some((other) => sameLine(other, mark)))
-      continue;
+    if (mark.line === 0 || hasLine(known.opening, mark) || hasLine(known.newest, mark)) continue;
     if (addsSubject && known.opening.length < MOST_OPENING_LINES) known.opening.push(mark);
     else if (mark.at >= known.latest.at) known.newest = [...known.newest, mark].slice(-MOST_NEWEST_LINES);
     if (mark.at > known.latest.at && mark.dated === since.dated) known.latest = mark;
   }
   if (addsSubject || subjects.length !== known.subjects.length) known.subjects = unique(subjects).sort();
-  known.nodes = finding.nodes ? unique([...known.nodes, ...finding.nodes]) : known.subjects;
+  if (!nodes) known.nodes = known.subjects;
+  else if (nodes.some((node) => !known.nodes.includes(node))) known.nodes = unique([...known.nodes, ...nodes]);
   known.facts = facts;
   if (holder && !known.holders.includes(holder)) known.holders.push(holder);
   return known;

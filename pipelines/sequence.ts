@@ -1,14 +1,19 @@
 // Puts all sources' events into the one order in which the engine sees them, each event once.
 import type { Input } from "../ingest/input.js";
+import { blocksOf, unpack } from "../ingest/large/blocks.js";
+import type { ParsedEvent } from "../ingest/parsed.js";
 import type { SettledClock } from "../ingest/time/settle.js";
 import { compareText, groupBy } from "./collections.js";
 import type { Directory } from "./identity/directory.js";
-import type { Observation } from "./observation.js";
+import type { Voice } from "./identity/voices.js";
+import { mergeByTime, type Part } from "./merge.js";
+import type { Mark, Observation } from "./observation.js";
 
 /** Far enough apart for undated lines to count as separate moments, and no further. */
 const UNDATED_STEP = 1001;
 
-function collect(directory: Directory, clocks: Map<Input, SettledClock>): Observation[] {
+/** Lines with the same timestamp stay in the order of their files, oldest file first. */
+function inOrder(directory: Directory, clocks: Map<Input, SettledClock>): { input: Input; voices: Voice[] }[] {
   const bySource = groupBy(
     directory.clusters.flatMap(({ voices }) => voices),
     (voice) => voice.input,
@@ -18,41 +23,49 @@ function collect(directory: Directory, clocks: Map<Input, SettledClock>): Observ
       [writer.first, writer.last].flatMap((time) => clocks.get(input)!.toUtc(time) ?? []),
     );
     times.sort((a, b) => a - b);
-    return { input, start: times[0] ?? 0, end: times.at(-1) ?? 0 };
+    return { input, voices, start: times[0] ?? 0, end: times.at(-1) ?? 0 };
   });
-  const observations: Observation[] = [];
-  // The sort is stable, so lines with the same timestamp stay in the order of their files, oldest file first.
-  for (const { input } of inputs.sort(
+  return inputs.sort(
     (a, b) => a.start - b.start || a.end - b.end || compareText(a.input.source.file, b.input.source.file),
-  )) {
+  );
+}
+
+function observe(
+  parsed: ParsedEvent,
+  voice: Voice,
+  clock: SettledClock,
+  directory: Directory,
+): Observation | undefined {
+  const time = clock.toUtc(parsed);
+  const placed = directory.place(voice, parsed.event, time ?? Infinity);
+  if (!placed) return undefined;
+  const { cluster, node, event } = placed;
+  const { line, text, repeats, borrowedTime } = parsed;
+  const mark = { at: time ?? 0, dated: time !== null, file: voice.input.source.file, line, text };
+  return { cluster: cluster.name, system: cluster.system, node, event, mark, repeats, borrowedTime };
+}
+
+/** One part for each block of events. Opening a part fills its list in `undated`. */
+function partsOf(directory: Directory, clocks: Map<Input, SettledClock>, undated: Observation[][]): Part[] {
+  return inOrder(directory, clocks).flatMap(({ input, voices }) => {
     const clock = clocks.get(input)!;
-    const voices = new Map(bySource.get(input)!.map((voice) => [voice.writer.index, voice]));
-    for (const parsed of input.source.events) {
-      if (parsed.absorbed || parsed.reprint) continue;
-      const voice = voices.get(parsed.writer);
-      const time = clock.toUtc(parsed);
-      const placed = voice && directory.place(voice, parsed.event, time ?? Infinity);
-      if (!placed) continue;
-      const mark = {
-        at: time ?? 0,
-        dated: time !== null,
-        file: input.source.file,
-        line: parsed.line,
-        text: parsed.text,
-      };
-      const { cluster, node, event } = placed;
-      observations.push({
-        cluster: cluster.name,
-        system: cluster.system,
-        node,
-        event,
-        mark,
-        repeats: parsed.repeats,
-        borrowedTime: parsed.borrowedTime,
-      });
-    }
-  }
-  return observations;
+    const byWriter = new Map(voices.map((voice) => [voice.writer.index, voice]));
+    return blocksOf(input.source).map((block): Part => {
+      const withoutTime: Observation[] = [];
+      undated.push(withoutTime);
+      function open(): Observation[] {
+        const dated: Observation[] = [];
+        for (const parsed of unpack(block)) {
+          const voice = parsed.absorbed || parsed.reprint ? undefined : byWriter.get(parsed.writer);
+          const observation = voice && observe(parsed, voice, clock, directory);
+          if (observation) (observation.mark.dated ? dated : withoutTime).push(observation);
+        }
+        return dated;
+      }
+      const times = block.packed && [...block.earliest, ...block.loose].map((time) => clock.toUtc(time) ?? Infinity);
+      return { from: times ? Math.min(...times) : -Infinity, open };
+    });
+  });
 }
 
 /** A node's log ends with its last line, and pauses from the last line before each start. */
@@ -112,31 +125,61 @@ function withoutDuplicates(sameTime: Observation[], into: Observation[]): number
   return lines.size;
 }
 
-export function sequence(
-  directory: Directory,
-  clocks: Map<Input, SettledClock>,
-): { observations: Observation[]; duplicates: number } {
-  const all = collect(directory, clocks);
-  const dated = [...all.filter(({ mark }) => mark.dated), ...logEnds(directory, clocks)].sort(
-    (a, b) => a.mark.at - b.mark.at,
-  );
+/** The next observations in order, and how many lines among them were left out as copies. */
+export interface Stretch {
+  observations: Observation[];
+  duplicates: number;
+}
+
+/** Most lines that share a time differ in their node or type, which is quick to see. */
+function mayRepeat(sorted: Observation[], from: number, to: number): boolean {
+  if (to - from > 8) return true;
+  for (let a = from; a < to; a++) {
+    for (let b = a + 1; b < to; b++)
+      if (sorted[a]!.node === sorted[b]!.node && sorted[a]!.event.type === sorted[b]!.event.type) return true;
+  }
+  return false;
+}
+
+function datedStretch(sorted: Observation[]): Stretch {
   const observations: Observation[] = [];
   let duplicates = 0;
-  for (let from = 0, to = 1; from < dated.length; from = to++) {
-    while (dated[to]?.mark.at === dated[from]!.mark.at) to++;
-    if (to - from === 1) observations.push(dated[from]!);
-    else duplicates += withoutDuplicates(dated.slice(from, to), observations);
-  }
-  const firstUndated = observations.length;
-  duplicates += withoutDuplicates(
-    all.filter(({ mark }) => !mark.dated),
-    observations,
-  );
-  let at = dated.at(-1)?.mark.at ?? 0;
-  for (let n = firstUndated; n < observations.length; n++) {
-    const { mark } = observations[n]!;
-    const previous = observations[n - 1]?.mark;
-    mark.at = previous?.line === mark.line && previous.file === mark.file ? at : (at += UNDATED_STEP);
+  for (let from = 0, to = 1; from < sorted.length; from = to++) {
+    while (to < sorted.length && sorted[to]!.mark.at === sorted[from]!.mark.at) to++;
+    if (mayRepeat(sorted, from, to)) duplicates += withoutDuplicates(sorted.slice(from, to), observations);
+    else for (let n = from; n < to; n++) observations.push(sorted[n]!);
   }
   return { observations, duplicates };
+}
+
+function undatedStretch(all: Observation[], at: number): Stretch {
+  const observations: Observation[] = [];
+  const duplicates = withoutDuplicates(all, observations);
+  let previous: Mark | undefined;
+  for (const { mark } of observations) {
+    mark.at = previous?.line === mark.line && previous.file === mark.file ? at : (at += UNDATED_STEP);
+    previous = mark;
+  }
+  return { observations, duplicates };
+}
+
+/** Holds only the blocks of events that reach into the stretch at hand. */
+export function* stretchesOf(directory: Directory, clocks: Map<Input, SettledClock>): Iterable<Stretch> {
+  const undated: Observation[][] = [];
+  const ends: Part = { from: -Infinity, open: () => logEnds(directory, clocks) };
+  let last = 0;
+  for (const sorted of mergeByTime([...partsOf(directory, clocks, undated), ends])) {
+    last = sorted.at(-1)!.mark.at;
+    yield datedStretch(sorted);
+  }
+  yield undatedStretch(undated.flat(), last);
+}
+
+export function sequence(directory: Directory, clocks: Map<Input, SettledClock>): Stretch {
+  const whole: Stretch = { observations: [], duplicates: 0 };
+  for (const { observations, duplicates } of stretchesOf(directory, clocks)) {
+    for (const observation of observations) whole.observations.push(observation);
+    whole.duplicates += duplicates;
+  }
+  return whole;
 }

@@ -16,8 +16,12 @@ export interface TimerState {
   current: Map<string, Timer>;
 }
 
-export function setTimer({ queue, current }: TimerState, timer: Timer): void {
-  const id = `${timer.owner}\n${timer.cluster}\n${timer.node}\n${timer.key}`;
+export function timerId({ owner, cluster, node, key }: Timer): string {
+  return `${owner}\n${cluster}\n${node}\n${key}`;
+}
+
+/** A caller that sets one timer again and again can keep its `id`. */
+export function setTimer({ queue, current }: TimerState, timer: Timer, id = timerId(timer)): void {
   const earlier = current.get(id);
   current.set(id, timer);
   // A timer that is only put off keeps its place, and moves when that comes up.

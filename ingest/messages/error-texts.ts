@@ -3,14 +3,21 @@ import type { LogEvent, System } from "../events.js";
 import { localId } from "./values.js";
 
 export interface ErrorText {
+  /** Short pieces of text, of which every match holds one. Only a line with a cue is searched for the pattern. */
+  cues: string[];
   pattern: RegExp;
   /** The system that returned the error, if that is not whichever one logged it. */
   about?: System;
   read(match: string, text: string): LogEvent | undefined;
 }
 
-function means(pattern: RegExp, event: LogEvent, about?: System): ErrorText {
-  return { pattern, about, read: () => ({ ...event }) };
+function means(cues: string, pattern: RegExp, meaning: LogEvent | ErrorText["read"], about?: System): ErrorText {
+  return {
+    cues: cues.split("|"),
+    pattern,
+    about,
+    read: typeof meaning === "function" ? meaning : () => ({ ...meaning }),
+  };
 }
 
 function unknownService(match: string, text: string): LogEvent | undefined {
@@ -38,44 +45,83 @@ function sharedId(match: string, text: string): LogEvent {
 }
 
 export const errorTexts: ErrorText[] = [
-  means(/etcdserver: leader changed/, { type: "leader-changed-error" }, "etcd"),
-  means(/etcdserver: no leader/, { type: "leader-missing" }, "etcd"),
-  means(/etcdserver: (?:request timed out|too many requests)/, { type: "slow-request" }, "etcd"),
-  means(/etcdserver: (?:mvcc: database space exceeded|no space)/, { type: "storage-full", limit: "quota" }, "etcd"),
-  means(/etcdserver: corrupt cluster/, { type: "corruption", error: "the CORRUPT alarm is raised" }, "etcd"),
-  means(/No cluster leader/, { type: "leader-missing" }),
-  means(/local node not active but active cluster node not found/, { type: "leader-missing" }, "vault"),
-  means(/node has been removed from the HA cluster/, { type: "process-stopping", reason: "removed" }),
-  means(/timed out enqueuing operation/, { type: "slow-request" }),
-  means(/no space left on device|not enough space on the disk|disk quota exceeded/, {
-    type: "storage-full",
-    limit: "device",
-  }),
-  means(/too many open files/, { type: "resource-exhausted", resource: "file descriptors" }),
-  means(/cannot allocate memory|runtime: out of memory/, { type: "resource-exhausted", resource: "memory" }),
+  means("etcdserver: l", /etcdserver: leader changed/, { type: "leader-changed-error" }, "etcd"),
+  means("etcdserver: n", /etcdserver: no leader/, { type: "leader-missing" }, "etcd"),
   means(
+    "etcdserver: r|etcdserver: t",
+    /etcdserver: (?:request timed out|too many requests)/,
+    { type: "slow-request" },
+    "etcd",
+  ),
+  means(
+    "etcdserver: m|etcdserver: n",
+    /etcdserver: (?:mvcc: database space exceeded|no space)/,
+    { type: "storage-full", limit: "quota" },
+    "etcd",
+  ),
+  means(
+    "etcdserver: c",
+    /etcdserver: corrupt cluster/,
+    { type: "corruption", error: "the CORRUPT alarm is raised" },
+    "etcd",
+  ),
+  means("cluster leader", /No cluster leader/, { type: "leader-missing" }),
+  means(
+    "not active but",
+    /local node not active but active cluster node not found/,
+    { type: "leader-missing" },
+    "vault",
+  ),
+  means("HA cluster", /node has been removed from the HA cluster/, { type: "process-stopping", reason: "removed" }),
+  means("enqueuing", /timed out enqueuing operation/, { type: "slow-request" }),
+  means(
+    "space left|space on|quota exceeded",
+    /no space left on device|not enough space on the disk|disk quota exceeded/,
+    {
+      type: "storage-full",
+      limit: "device",
+    },
+  ),
+  means("too many", /too many open files/, { type: "resource-exhausted", resource: "file descriptors" }),
+  means("cannot a|out of memory", /cannot allocate memory|runtime: out of memory/, {
+    type: "resource-exhausted",
+    resource: "memory",
+  }),
+  means(
+    "too many|conns_per|maximum RPC|cannot a",
     /too many concurrent connections|rpc_max_conns_per_client exceeded|rejecting client for exceeding maximum RPC connections|cannot assign requested address(?<!bind: cannot assign requested address)/,
     {
       type: "resource-exhausted",
       resource: "connections",
     },
   ),
-  {
-    pattern:
-      /wal(?:pb)?: (?:crc mismatch|file not found|snapshot not found|max entry size limit exceeded)|snap: (?:crc mismatch|snapshot file doesn't exist)|tocommit\(\d+\) is out of range|member \w+ has already been bootstrapped|^panic: log not found|failed to get all reachable pages|invalid (?:freelist page|page type|database)|page \d+ already freed|Page expected to be|checksum error|WAL is corrupt|failed to load any existing snapshots|database file \(\S+\) (?:of the backend )?is missing|index out of range, corrupt|state\.commit \d+ is out of range/,
-    read: (error) => ({ type: "corruption", error: error.replace("panic: ", "") }),
-  },
-  {
-    pattern: /[Uu]nknown service(?: ID)?:? \\*"?[\w./:-]+(?<!ID)(?=\\*"|\)|\s|$)/,
-    about: "consul",
-    read: unknownService,
-  },
-  { pattern: /ServiceID \\*"[\w./:-]+(?=\\*" does not exist)/, about: "consul", read: unknownService },
-  { pattern: /Connect proxy sidecar: missing \\*"[\w./:-]+/, about: "consul", read: unknownService },
-  { pattern: /Node name \S+ is reserved by node \S+/, about: "consul", read: reservedName },
-  { pattern: /Member '[^']+' has conflicting node ID/, about: "consul", read: sharedId },
+  means(
+    "wal: |walpb: |snap: |out of range|bootstrapped|panic: |reachable pages|invalid f|invalid p|invalid d|already freed|Page expected|checksum error|is corrupt|existing snapshots|is missing",
+    /wal(?:pb)?: (?:crc mismatch|file not found|snapshot not found|max entry size limit exceeded)|snap: (?:crc mismatch|snapshot file doesn't exist)|tocommit\(\d+\) is out of range|member \w+ has already been bootstrapped|^panic: log not found|failed to get all reachable pages|invalid (?:freelist page|page type|database)|page \d+ already freed|Page expected to be|checksum error|WAL is corrupt|failed to load any existing snapshots|database file \(\S+\) (?:of the backend )?is missing|index out of range, corrupt|state\.commit \d+ is out of range/,
+    (error) => ({ type: "corruption", error: error.replace("panic: ", "") }),
+  ),
+  means(
+    "nknown service",
+    /[Uu]nknown service(?: ID)?:? \\*"?[\w./:-]+(?<!ID)(?=\\*"|\)|\s|$)/,
+    unknownService,
+    "consul",
+  ),
+  means("ServiceID ", /ServiceID \\*"[\w./:-]+(?=\\*" does not exist)/, unknownService, "consul"),
+  means("sidecar: missing", /Connect proxy sidecar: missing \\*"[\w./:-]+/, unknownService, "consul"),
+  means("is reserved by", /Node name \S+ is reserved by node \S+/, reservedName, "consul"),
+  means("conflicting node", /Member '[^']+' has conflicting node ID/, sharedId, "consul"),
 ];
 
-/** A cheap first pass: nearly every line fails it, and is spared the patterns above. */
-export const MAY_HOLD_ERROR =
-  /etcdserver: [lnrtmc]|cluster leader|not active but|HA cluster|enqueuing|space|quota exceeded|too many|cannot a|out of memory|conns_per|maximum RPC|wal(?:pb)?: |snap: |out of range|bootstrapped|panic: |reachable pages|invalid [fpd]|already freed|Page expected|checksum error|is corrupt|existing snapshots|is missing|nknown service|ServiceID |sidecar: missing|is reserved by|conflicting node/;
+const ALL_CUES = [...new Set(errorTexts.flatMap(({ cues }) => cues))];
+const ANY_CUE = new RegExp(ALL_CUES.join("|"), "g");
+const BY_CUE = new Map(ALL_CUES.map((cue) => [cue, errorTexts.filter(({ cues }) => cues.includes(cue))]));
+const NONE: readonly ErrorText[] = [];
+
+/** One cheap pass, which nearly every line fails, and which leaves the others a pattern or two to try. */
+export function errorTextsCuedBy(text: string): readonly ErrorText[] {
+  ANY_CUE.lastIndex = 0;
+  const first = ANY_CUE.exec(text);
+  if (!first) return NONE;
+  ANY_CUE.lastIndex = first.index + 1;
+  return ANY_CUE.test(text) ? errorTexts : BY_CUE.get(first[0])!;
+}

@@ -3,7 +3,7 @@ import { Fields } from "../formats/fields.js";
 import { scanString } from "../formats/json.js";
 import type { Line } from "../line.js";
 import { consul } from "./consul.js";
-import { errorTexts, MAY_HOLD_ERROR } from "./error-texts.js";
+import { errorTextsCuedBy } from "./error-texts.js";
 import { etcdRaft } from "./etcd-raft.js";
 import { etcd } from "./etcd.js";
 import { gossip } from "./gossip.js";
@@ -75,10 +75,11 @@ export const NO_ERRORS: readonly ReportedError[] = [];
 export function readErrors(line: Line): readonly ReportedError[] {
   const whole = line.json || line.message;
   const text = whole.length > LONGEST_MESSAGE ? whole.slice(0, LONGEST_MESSAGE) : whole;
-  if (!MAY_HOLD_ERROR.test(text)) return NO_ERRORS;
-  return errorTexts.flatMap(({ pattern, about, read }) => {
+  let errors = NO_ERRORS;
+  for (const { pattern, about, read } of errorTextsCuedBy(text)) {
     const match = pattern.exec(text)?.[0];
     const event = match !== undefined && read(match, text);
-    return event ? { event, about } : [];
-  });
+    if (event) errors = [...errors, { event, about }];
+  }
+  return errors;
 }

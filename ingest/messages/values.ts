@@ -63,7 +63,7 @@ export function isTransportFailure(error: string | undefined): boolean {
 
 /** Whose certificate a TLS error rejects. A `remote error` is the other side's verdict on ours. */
 export function refusedCertificate(error: string | undefined): "self" | "peer" | undefined {
-  if (!error) return undefined;
+  if (!error || !/x509: |tls: |to HTTPS/.test(error)) return undefined;
   // Other alerts are not about a certificate: a sealed Vault answers with `internal error`.
   if (error.includes("remote error: tls: ")) return /tls: [a-z ]*certificate/.test(error) ? "self" : undefined;
   return /x509: |tls: .*(?:certificate|DNSNames|TLS handshake|not used)|HTTP response to HTTPS/.test(error)
@@ -86,7 +86,7 @@ export function peerFailure(
   via: EventOf<"peer-failed">["via"],
   error: string | undefined,
 ): (LogEvent | undefined)[] {
-  if (!peer || error?.includes("context canceled") || error?.includes("transport shutdown")) return [];
+  if (!peer || /context canceled|transport shutdown/.test(error ?? "")) return [];
   const ends = error?.includes("lookup ") ? null : CONNECTION.exec(error ?? "");
   const address = peer.address ?? ends?.[2] ?? CERTIFICATE_FOR_OTHERS.exec(error ?? "")?.[1];
   const target = address ? { ...peer, address } : peer;

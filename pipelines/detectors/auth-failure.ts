@@ -25,7 +25,8 @@ interface Refusals {
 
 type Context = DetectorContext<Map<string, Refusals>, Facts, Record<keyof typeof REPEATED, number>>;
 
-function tokenWorks(_: unknown, { node, memory, ...context }: Context): void {
+function tokenWorks(_: unknown, context: Context): void {
+  const { node, memory } = context;
   const key = `acl ${node?.name}`;
   // A token can allow one write and refuse the next, so an open incident waits for the refusals to stop.
   if (!context.open(key) && node?.server) memory.delete(key);
@@ -58,7 +59,8 @@ export const authFailure = defineDetector<Facts>()({
   memory: () => new Map<string, Refusals>(),
 
   on: {
-    "auth-refused"({ mechanism, refused, peer, error }, { cluster, node, memory, mark, limits, ...context }) {
+    "auth-refused"({ mechanism, refused, peer, error }, context) {
+      const { cluster, node, memory, mark, limits } = context;
       if (!node || node.stop) return;
       // A token is one node's affair, while certificates and keys have two sides.
       const key = mechanism === "acl" ? `acl ${node.name}` : mechanism;

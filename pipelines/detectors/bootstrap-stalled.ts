@@ -20,7 +20,8 @@ interface Memory {
 
 type Context = DetectorContext<Memory, Facts, { afterSeconds: number }>;
 
-function assess({ cluster, memory, limits, mark, now, ...context }: Context, patience = limits.afterSeconds): void {
+function assess(context: Context, patience = context.limits.afterSeconds): void {
+  const { cluster, memory, mark, now } = context;
   if (cluster.everLed || memory.joinsExisting) return;
   const waiting = [...memory.waiting].filter(([name]) => nodeOf(cluster, name).fresh && !nodeOf(cluster, name).stop);
   const since = waiting[0]?.[1];

@@ -16,7 +16,8 @@ export const checkFlapping = defineDetector<{ changes: number }>()({
   memory: () => new Map<string, Run>(),
 
   on: {
-    "check-changed"({ check, firstPass, mark }, { node, memory, limits, ...context }) {
+    "check-changed"({ check, firstPass, mark }, context) {
+      const { node, memory, limits } = context;
       const key = `${node!.name} ${check}`;
       // A check that is created anew with its service starts out critical.
       if (firstPass) return void memory.delete(key);

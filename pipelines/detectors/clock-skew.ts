@@ -24,13 +24,8 @@ type Context = DetectorContext<Memory, Facts, { toleranceSeconds: number }>;
 const ROUNDING = SECOND;
 const MOST_EARLY = 50;
 
-function skewed(
-  ahead: string,
-  behind: string,
-  skew: number,
-  evidence: Mark[],
-  { memory, mark, ...context }: Context,
-): void {
+function skewed(ahead: string, behind: string, skew: number, evidence: Mark[], context: Context): void {
+  const { memory, mark } = context;
   const run = (memory.run = extend(memory.run, mark, { forgetAfter: 10 * MINUTE }));
   if (run.first === mark && memory.disputes.size > 0 && !context.open("")) memory.disputes.clear();
   memory.disputes.set(`${ahead} ${behind}`, { a: ahead, b: behind, blamed: behind });

@@ -33,7 +33,8 @@ function actsOnConfiguration(node: NodeState, cluster: ClusterState): boolean {
   return cluster.leaderless !== undefined && (node.campaign !== undefined || node.dissent !== undefined || listed);
 }
 
-function compare({ cluster, memory, limits, now, ...context }: Context, atEnd: boolean): void {
+function compare(context: Context, atEnd: boolean): void {
+  const { cluster, memory, limits, now } = context;
   const holders = serversOf(cluster).filter((node) => actsOnConfiguration(node, cluster));
   const configurations = holders.map((node) => node.configuration!);
   const everyone = [...new Set(configurations.flatMap(({ voters }) => voters))];
@@ -62,7 +63,8 @@ function compare({ cluster, memory, limits, now, ...context }: Context, atEnd: b
   });
 }
 
-function refused(stranger: string, { cluster, node, memory, mark, limits, ...context }: Context): void {
+function refused(stranger: string, context: Context): void {
+  const { cluster, node, memory, mark, limits } = context;
   // A server that leaves can campaign once more before it exits.
   if (!node || node.stop || nodeOf(cluster, stranger).stop) return;
   const run = extendIn(memory.refusals, stranger, mark, { forgetAfter: context.open("") ? Infinity : RETRIED_WITHIN });

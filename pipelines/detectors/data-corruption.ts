@@ -15,7 +15,8 @@ export const dataCorruption = defineDetector<Facts>()({
   memory: () => ({}),
 
   on: {
-    corruption({ error, peer }, { node, mark, ...context }) {
+    corruption({ error, peer }, context) {
+      const { node, mark } = context;
       const name = peer?.name ?? node?.name;
       context.raise(name ?? "", {
         subjects: name ? [name] : [],
@@ -24,11 +25,12 @@ export const dataCorruption = defineDetector<Facts>()({
         facts: context.open(name ?? "") ?? { error },
       });
     },
-    "write-committed"(_, { node, ...context }) {
+    "write-committed"(_, context) {
+      const { node } = context;
       // A member whose data merely differs from its peers' goes on working.
       if (node && !/hash|CORRUPT/.test(context.open(node.name)?.error ?? "")) context.resolve(node.name);
     },
-    "snapshot-installed": (_, { node, ...context }) => node && context.resolve(node.name),
+    "snapshot-installed": (_, { node, resolve }) => node && resolve(node.name),
     "member-removed": ({ peer }, context) => context.resolve(peer.name),
   },
 

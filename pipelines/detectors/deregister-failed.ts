@@ -18,11 +18,8 @@ interface Memory {
 
 const MOST_REVISITED = 20;
 
-function raise(
-  target: string,
-  { cluster, memory, ...context }: DetectorContext<Memory, Facts, object>,
-  latest?: Mark,
-): void {
+function raise(target: string, context: DetectorContext<Memory, Facts, object>, latest?: Mark): void {
+  const { cluster, memory } = context;
   const { mark, nodes } = memory.attempts.get(target)!;
   const found = servicesContaining(cluster, target);
   const facts = { candidates: [...found.keys()], comesBack: [...found.keys()].some((id) => memory.returned.has(id)) };

@@ -31,10 +31,8 @@ function couldWin(cluster: ClusterState, voters: string[], now: number): boolean
   return voters.filter((name) => downSince(cluster, name, now) === undefined).length >= majorityOf(voters);
 }
 
-function assess(
-  { cluster, memory, limits, now, ...context }: DetectorContext<Memory, Facts, { afterSeconds: number }>,
-  atEnd: boolean,
-): void {
+function assess(context: DetectorContext<Memory, Facts, { afterSeconds: number }>, atEnd: boolean): void {
+  const { cluster, memory, limits, now } = context;
   const spell = cluster.leaderless;
   if (!spell || lengthOf(spell) < (atEnd ? limits.afterSeconds / 2 : limits.afterSeconds)) return;
   for (const { mark, ...refusal } of memory.values()) {

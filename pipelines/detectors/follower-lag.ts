@@ -18,12 +18,8 @@ type Context = DetectorContext<
 
 const SIGNS: Sign[] = ["failed", "sent", "installed", "rejected"];
 
-function count(
-  follower: string | undefined,
-  sign: Sign,
-  { memory, mark, limits, ...context }: Context,
-  error?: string,
-): void {
+function count(follower: string | undefined, sign: Sign, context: Context, error?: string): void {
+  const { memory, mark, limits } = context;
   if (!follower) return;
   const isReject = sign === "rejected";
   const run = extendIn(memory, `${sign} ${follower}`, mark, {

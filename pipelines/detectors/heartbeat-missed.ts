@@ -41,7 +41,8 @@ export const heartbeatMissed = defineDetector<Facts>()({
         memory.failures.set(node.name, { error, mark });
     },
 
-    "node-status"({ peer, status, listed }, { cluster, node, memory, mark, ...context }) {
+    "node-status"({ peer, status, listed }, context) {
+      const { cluster, node, memory, mark } = context;
       const name = peer?.name ?? node?.name;
       if (!name) return;
       const recent = (time: number | undefined, within: number): boolean =>

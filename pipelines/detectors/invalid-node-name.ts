@@ -9,7 +9,8 @@ export const invalidNodeName = defineDetector<{ reason: "characters" | "length" 
   memory: () => ({}),
 
   on: {
-    "invalid-node-name"({ reason }, { node, mark, ...context }) {
+    "invalid-node-name"({ reason }, context) {
+      const { node, mark } = context;
       if (node) context.raise(node.name, { subjects: [node.name], since: mark, evidence: [mark], facts: { reason } });
     },
   },

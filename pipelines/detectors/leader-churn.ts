@@ -64,7 +64,8 @@ export const leaderChurn = defineDetector<Facts>()({
   memory: (): Memory => ({ winners: [] }),
 
   on: {
-    election({ winner, routine }, { memory, mark, limits, ...context }) {
+    election({ winner, routine }, context) {
+      const { memory, mark, limits } = context;
       memory.lastElection = { at: mark.at, accounted: routine };
       if (routine) return;
       const run = (memory.elections = extend(memory.elections, mark, { apart: 0, forgetAfter: limits.withinSeconds }));
@@ -78,7 +79,8 @@ export const leaderChurn = defineDetector<Facts>()({
       });
     },
 
-    "leader-changed-error"(_, { memory, mark, limits, ...context }) {
+    "leader-changed-error"(_, context) {
+      const { memory, mark, limits } = context;
       const { lastError, lastElection } = memory;
       memory.lastError = mark.at;
       if (!mark.dated || mark.at - (lastError ?? -Infinity) <= limits.burstGapSeconds) return;

@@ -31,7 +31,8 @@ export const leaseLost = defineDetector<Facts>()({
   memory: (): Memory => ({ losses: new Map(), holders: new Map() }),
 
   on: {
-    lease({ lock, state, error }, { cluster, node, memory, mark, ...context }) {
+    lease({ lock, state, error }, context) {
+      const { cluster, node, memory, mark } = context;
       // With integrated storage, Vault's lock is raft's leadership.
       if (!node || node.stop || (cluster.system === "vault" && cluster.usesRaft)) return;
       const holder = getOrAdd(memory.holders, node.name, () => ({}) as { lock?: string; lostAt?: number });

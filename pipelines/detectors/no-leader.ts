@@ -51,7 +51,8 @@ export const noLeader = defineDetector<Facts>()({
   memory: () => ({ facts: undefined as Facts | undefined }),
 
   on: {
-    leaderless({ spell }, { cluster, limits, memory, ...context }) {
+    leaderless({ spell }, context) {
+      const { cluster, limits, memory } = context;
       const found = finding(cluster, spell, spell.moments === 1 ? undefined : memory.facts);
       memory.facts = found.facts;
       const patience = hasSlowTiming(cluster) || !cluster.everLed ? limits.slowFailoverSeconds : limits.afterSeconds;
@@ -59,7 +60,8 @@ export const noLeader = defineDetector<Facts>()({
         context.raise("", found);
     },
 
-    "leader-back"({ spell, elected }, { cluster, limits, memory, mark, ...context }) {
+    "leader-back"({ spell, elected }, context) {
+      const { cluster, limits, memory, mark } = context;
       const patience =
         hasSlowTiming(cluster) || !memory.facts?.lastLeader ? limits.slowFailoverSeconds : limits.afterSeconds;
       const lasted =
@@ -72,7 +74,8 @@ export const noLeader = defineDetector<Facts>()({
     },
   },
 
-  finish({ cluster, limits, memory, ...context }) {
+  finish(context) {
+    const { cluster, limits, memory } = context;
     const spell = cluster.leaderless;
     if (!spell) return;
     const reported = spell.moments >= limits.moments && (!spell.campaigned || !spell.first.dated || !cluster.leader);

@@ -56,8 +56,7 @@ function raise(context: Context, peer: NodeState, accusations: Accusation[], obs
   const known = context.open(peer.name);
   const facts = {
     observers: [...new Set([...(known?.observers ?? []), ...observers])].sort(),
-    // A restart closes streams, so that error says nothing of why the server stayed away.
-    error: outages.find(({ error }) => error && !error.includes("stream closed"))?.error ?? known?.error ?? null,
+    error: outages.find(({ error }) => error)?.error ?? known?.error ?? null,
     running:
       known?.running === true ||
       (peer.outages.size > 0 &&
@@ -165,7 +164,8 @@ export const peerUnreachable = defineDetector<Facts>()({
       if (mark.at - (cluster.leader?.mark.at ?? mark.at) > SECOND) memory.awaited.set(peer.name, mark.at);
     },
 
-    "member-removed"({ peer }, { cluster, memory, node, ...context }) {
+    "member-removed"({ peer }, context) {
+      const { cluster, memory, node } = context;
       // Autopilot removes a server for being dead, which is no recovery.
       if (cluster.system !== "etcd" && node?.outages.get(peer.name)?.gossip) return;
       memory.removed.add(peer.name);

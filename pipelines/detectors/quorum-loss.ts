@@ -14,7 +14,8 @@ interface Facts {
 
 type Context = DetectorContext<object, Facts, { afterSeconds: number }>;
 
-function assess(_: unknown, { cluster, now, limits, ...context }: Context): void {
+function assess(_: unknown, context: Context): void {
+  const { cluster, now, limits } = context;
   const spell = cluster.leaderless;
   if (!spell || isBootstrapping(cluster) || !serversOf(cluster).some((server) => server.dissent)) return;
   const voters = votersOf(cluster);

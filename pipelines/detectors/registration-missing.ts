@@ -16,7 +16,8 @@ export const registrationMissing = defineDetector<Facts>()({
   memory: () => ({}),
 
   on: {
-    "service-unknown"({ service }, { node, mark, ...context }) {
+    "service-unknown"({ service }, context) {
+      const { node, mark } = context;
       const { allocation = null, group = null } = workloadOf(service) ?? {};
       context.raise(service, {
         subjects: [service],

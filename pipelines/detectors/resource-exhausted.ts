@@ -23,7 +23,8 @@ export const resourceExhausted = defineDetector<Facts>()({
   memory: () => new Map<string, Run>(),
 
   on: {
-    "resource-exhausted"({ resource }, { node, memory, mark, limits, ...context }) {
+    "resource-exhausted"({ resource }, context) {
+      const { node, memory, mark, limits } = context;
       if (!node) return;
       const run = extendIn(memory, node.name, mark, { forgetAfter: limits.withinSeconds });
       if (!repeats(run, limits.moments, limits.withinSeconds)) return;

@@ -24,7 +24,8 @@ export const slowDisk = defineDetector<Facts>()({
   memory: (): Memory => ({ syncs: 0, worst: new Map() }),
 
   on: {
-    "slow-sync"({ took }, { node, memory, mark, limits, ...context }) {
+    "slow-sync"({ took }, context) {
+      const { node, memory, mark, limits } = context;
       if (!node) return;
       const run = (memory.run = extend(memory.run, mark, { forgetAfter: limits.withinSeconds }));
       if (run.first === mark) Object.assign(memory, { syncs: 0, worst: new Map() });

@@ -45,7 +45,8 @@ export const slowRequests = defineDetector<Facts>()({
       if (node) memory.excusedUntil.set(node.name, mark.at + (done ? 5 * SECOND : 5 * MINUTE));
     },
 
-    "slow-request"({ took }, { node, memory, mark, limits, ...context }) {
+    "slow-request"({ took }, context) {
+      const { node, memory, mark, limits } = context;
       const excuses = node ? [memory.excusedUntil.get(node.name) ?? 0] : [...memory.excusedUntil.values()];
       if ((took ?? Infinity) <= limits.slowerThanSeconds || node?.stop || excuses.some((until) => mark.at < until))
         return;

@@ -40,14 +40,16 @@ export const splitBrain = defineDetector<Facts>()({
       memory.win = { node: node.name, term: node.term, mark };
     },
 
-    "bootstrap-conflict"({ members }, { mark, memory, ...context }) {
+    "bootstrap-conflict"({ members }, context) {
+      const { mark, memory } = context;
       const { win, rival } = memory;
       const evidence = win && rival ? [mark, rival.mark, win.mark] : [mark];
       const facts: Facts = { why: "bootstrap-mode", term: rival?.term ?? null, clusterIds: [] };
       context.raise("", { subjects: members.map(({ name }) => name), since: mark, evidence, facts });
     },
 
-    "cluster-mismatch"({ peer, ownCluster, peerCluster }, { node, memory, mark, limits, ...context }) {
+    "cluster-mismatch"({ peer, ownCluster, peerCluster }, context) {
+      const { node, memory, mark, limits } = context;
       if (!node) return;
       if (peer)
         memory.disputes.set(`${node.name} ${peer.name}`, {
@@ -71,11 +73,16 @@ export const splitBrain = defineDetector<Facts>()({
   },
 
   // Members that disagree say so many times a second.
-  wake(_, { node, memory, mark, ...context }) {
+  wake(_, context) {
+    const { node, memory, mark } = context;
     if (node?.watched && memory.mismatches?.last.at === mark.at) context.resolve("");
   },
 
-  finish({ cluster, memory: { win, rival, mismatches, disputes, complainers }, ...context }) {
+  finish(context) {
+    const {
+      cluster,
+      memory: { win, rival, mismatches, disputes, complainers },
+    } = context;
     if (context.open("")) return;
     if (mismatches?.moments === 1 && mismatches.last.at > context.now - MINUTE) {
       const subjects = disputes.size > 0 ? oddOnesOut(disputes.values()) : complainers;

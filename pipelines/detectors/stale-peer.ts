@@ -27,12 +27,8 @@ function mismatchOf(cluster: ClusterState, { name, id, address }: NamedRef): Mis
   return replaced ? { why: "replaced", listedAs: id, actual: node.id!.id, proof: node.id!.mark } : undefined;
 }
 
-function used(
-  peer: NamedRef,
-  mismatch: Mismatch | undefined,
-  marks: Mark[],
-  { memory, mark, limits, node, ...context }: Context,
-): void {
+function used(peer: NamedRef, mismatch: Mismatch | undefined, marks: Mark[], context: Context): void {
+  const { memory, mark, limits, node } = context;
   if (!mismatch) return;
   const { proof, ...found } = mismatch;
   const run = extendIn(memory, peer.name, mark, { forgetAfter: 15 * MINUTE });
@@ -63,7 +59,8 @@ export const stalePeer = defineDetector<Facts>()({
     "peer-replaced": ({ peer }, context) =>
       used(peer, { why: "replaced", listedAs: peer.id ?? peer.name, actual: null }, [], context),
     // A lone server whose only voter is somebody else was that voter, before it moved.
-    "not-a-voter"(_, { node, mark, ...context }) {
+    "not-a-voter"(_, context) {
+      const { node, mark } = context;
       const [only, ...others] = node?.configuration?.members ?? [];
       const listedAs = hostOf(only?.address ?? "");
       if (

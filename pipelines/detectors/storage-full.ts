@@ -20,7 +20,8 @@ export const storageFull = defineDetector<Facts>()({
   memory: (): Memory => ({ raisers: [], witnesses: [] }),
 
   on: {
-    "storage-full"({ limit, peer }, { node, memory, mark, ...context }) {
+    "storage-full"({ limit, peer }, context) {
+      const { node, memory, mark } = context;
       const found = { since: mark, evidence: [mark], facts: { limit } };
       if (limit === "device") return node && context.raise(node.name, { ...found, subjects: [node.name] });
       const [names, name] = peer ? [memory.raisers, peer.name] : [memory.witnesses, node?.name];

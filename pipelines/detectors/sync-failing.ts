@@ -9,7 +9,8 @@ interface Facts {
 
 type Context = DetectorContext<Map<string, Run>, Facts, { moments: number }>;
 
-function succeeded(_: unknown, { node, memory, ...context }: Context): void {
+function succeeded(_: unknown, context: Context): void {
+  const { node, memory } = context;
   if (!node || !memory.delete(node.name)) return;
   context.resolve(node.name);
 }
@@ -56,7 +57,8 @@ export const syncFailing = defineDetector<Facts>()({
   memory: () => new Map<string, Run>(),
 
   on: {
-    "sync-failed"({ error, failures = 0 }, { cluster, node, memory, mark, limits, ...context }) {
+    "sync-failed"({ error, failures = 0 }, context) {
+      const { cluster, node, memory, mark, limits } = context;
       // Without a leader every sync fails, whatever the error says.
       if (!node || node.stop || (cluster.system === "consul" && (cluster.leaderless || node.dissent))) return;
       const run = extendIn(memory, node.name, mark, { forgetAfter: context.open(node.name) ? Infinity : 15 * MINUTE });

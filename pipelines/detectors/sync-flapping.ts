@@ -24,7 +24,8 @@ function synced(id: string, { node, memory, mark }: Context): void {
   getOrAdd(memory.entries, `${node?.name} ${id}`, () => ({ proofs: [] })).synced = mark;
 }
 
-function removed(what: Facts["what"], id: string, { node, memory, mark, limits, ...context }: Context): void {
+function removed(what: Facts["what"], id: string, context: Context): void {
+  const { node, memory, mark, limits } = context;
   const entry = memory.entries.get(`${node?.name} ${id}`);
   if (!entry?.synced) return;
   const run = (entry.cycles = extend(entry.cycles, mark, { apart: 0, forgetAfter: limits.withinSeconds }));

@@ -40,7 +40,8 @@ export const taskRestartLoop = defineDetector<Facts>()({
   memory: () => new Map<string, Task>(),
 
   on: {
-    task({ allocation, task: name, state, detail, delay }, { node, memory, mark, limits, ...context }) {
+    task({ allocation, task: name, state, detail, delay }, context) {
+      const { node, memory, mark, limits } = context;
       const key = `${allocation} ${name}`;
       const task = getOrAdd(memory, key, (): Task => ({}));
       if (state === "exited" && detail) task.exit = { detail, mark };
@@ -80,7 +81,8 @@ export const taskRestartLoop = defineDetector<Facts>()({
       });
     },
 
-    "pod-listed"({ peer, status, restarts }, { cluster, memory, mark, limits, ...context }) {
+    "pod-listed"({ peer, status, restarts }, context) {
+      const { cluster, memory, mark, limits } = context;
       const isLogged = [...memory.keys()].some((key) => key.startsWith(`${peer.name} `) && context.open(key));
       if (
         cluster.system !== "kubernetes" ||

@@ -41,14 +41,16 @@ export const termInflation = defineDetector<Facts>()({
   memory: () => ({ hadLeader: false }),
 
   on: {
-    round({ campaign }, { node, cluster, limits, memory, ...context }) {
+    round({ campaign }, context) {
+      const { node, cluster, limits, memory } = context;
       memory.hadLeader = cluster.everLed && !node!.fresh;
       const patience = memory.hadLeader ? limits.afterSeconds : limits.firstElectionSeconds;
       if (campaign.moments >= limits.rounds && lengthOf(campaign) > patience)
         context.raise(node!.name, finding(node!.name, campaign));
     },
 
-    "campaign-ended"({ candidate, campaign }, { limits, memory, mark, ...context }) {
+    "campaign-ended"({ candidate, campaign }, context) {
+      const { limits, memory, mark } = context;
       const patience = memory.hadLeader ? limits.afterSeconds : limits.firstElectionSeconds;
       const lost = campaign.moments - (context.cluster.leader?.node === candidate ? 1 : 0);
       const lasted = mark.at - campaign.first.at > patience && mark.at - campaign.last.at < MINUTE;
@@ -57,7 +59,8 @@ export const termInflation = defineDetector<Facts>()({
     },
   },
 
-  finish({ cluster, limits, ...context }) {
+  finish(context) {
+    const { cluster, limits } = context;
     for (const { name, campaign } of serversOf(cluster)) {
       if (campaign && campaign.moments >= limits.rounds) context.raise(name, finding(name, campaign));
     }

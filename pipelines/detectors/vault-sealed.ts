@@ -19,7 +19,8 @@ interface Memory {
 type Context = DetectorContext<Memory, Facts, { afterSeconds: number }>;
 
 /** A sealed Vault logs next to nothing, so its peers' failing calls also show that it still is. */
-function assess(name: string, { cluster, memory, limits, now, ...context }: Context): void {
+function assess(name: string, context: Context): void {
+  const { cluster, memory, limits, now } = context;
   const started = memory.started.get(name);
   const node = cluster.nodes.get(name);
   if (
@@ -55,14 +56,16 @@ export const vaultSealed = defineDetector<Facts>()({
   memory: (): Memory => ({ started: new Map(), uninitialized: new Set(), failures: new Map() }),
 
   on: {
-    restart(_, { cluster, node, memory, mark, limits, ...context }) {
+    restart(_, context) {
+      const { cluster, node, memory, mark, limits } = context;
       if (cluster.system !== "vault") return;
       memory.started.set(node!.name, mark);
       memory.uninitialized.delete(node!.name);
       context.wakeAt(mark.at + limits.afterSeconds);
     },
 
-    seal({ state, error }, { node, memory, mark, ...context }) {
+    seal({ state, error }, context) {
+      const { node, memory, mark } = context;
       if (!node || node.stop) return;
       const { name } = node;
       if (state === "uninitialized") {

@@ -2,6 +2,7 @@
 import { hostOf, isAddress, isIp, isLoopback } from "../../ingest/addresses.js";
 import type { LogEvent } from "../../ingest/events.js";
 import { workloadOf } from "../detectors/commands.js";
+import { allEventsOf } from "../../ingest/large/blocks.js";
 import type { Replay } from "../replay.js";
 import type { NameKind } from "./anonymize-pseudonyms.js";
 import { isWord } from "./anonymize-words.js";
@@ -63,9 +64,9 @@ export function findNames({ directory, inputs }: Replay): RealName[] {
   for (const { name } of directory.clusters) add("cluster", name);
   for (const { source } of inputs) {
     for (const { host } of source.writers) add("node", host);
-    for (const { event } of source.events) for (const [kind, name] of namesInEvent(event)) add(kind, name);
+    for (const { event } of allEventsOf(source)) for (const [kind, name] of namesInEvent(event)) add(kind, name);
   }
-  for (const { text } of inputs.flatMap(({ source }) => source.events)) {
+  for (const { text } of inputs.flatMap(({ source }) => allEventsOf(source))) {
     for (const [, listed, told] of text.matchAll(CERTIFICATE_NAMES))
       for (const name of (listed ?? told!).split(/[", ]+/))
         if (/^[\w-]+$/.test(name) && !isWord(name)) add("node", name);

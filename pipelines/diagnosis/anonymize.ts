@@ -1,3 +1,4 @@
+import { allEventsOf } from "../../ingest/large/blocks.js";
 import { getOrAdd, unique } from "../collections.js";
 import { workloadOf } from "../detectors/commands.js";
 import { spanOf } from "../investigation/evidence.js";
@@ -34,7 +35,7 @@ export class Anonymizer {
       for (const id of ids) if (/^[0-9a-f]{13,16}$/.test(id)) this.pseudonyms.hexId(id);
       for (const text of [name, ...aliases]) this.scrubber.scrub(text);
     }
-    const events = run.inputs.flatMap(({ source }) => source.events);
+    const events = run.inputs.flatMap(({ source }) => allEventsOf(source));
     for (const text of new Set(events.flatMap(({ text, event }) => [text, JSON.stringify(event)])))
       this.scrubber.scrub(text);
     for (const { source } of run.inputs) this.path(source.file);

@@ -2,7 +2,7 @@ import { isLower } from "../../ingest/coverage.js";
 import type { Level } from "../../ingest/line.js";
 import { groupBy } from "../collections.js";
 import type { NodeIdentity } from "../identity/node-names.js";
-import type { Replay } from "../replay.js";
+import type { Outcome } from "../replay.js";
 import { MINUTE } from "../state/run.js";
 import type { BlindSpots } from "./report.js";
 import { isoTime } from "./times.js";
@@ -10,7 +10,7 @@ import { isoTime } from "./times.js";
 const NOTABLE_GAP = 10 * MINUTE;
 
 /** The node's longest stretch without a line, within a file or between two. */
-function longestGap({ voices }: NodeIdentity, { clocks }: Replay): [number, number] | undefined {
+function longestGap({ voices }: NodeIdentity, { clocks }: Outcome): [number, number] | undefined {
   const spans = voices.flatMap(({ input, writer: { first, last, gap } }) => {
     const times = [first, ...(gap ? [gap.from, gap.to].map((time) => ({ time, clock: gap.clock })) : []), last].map(
       clocks.get(input)!.toUtc,
@@ -28,7 +28,7 @@ function longestGap({ voices }: NodeIdentity, { clocks }: Replay): [number, numb
   return longest;
 }
 
-export function findBlindSpots(run: Replay): BlindSpots {
+export function findBlindSpots(run: Outcome): BlindSpots {
   const spots: BlindSpots = { nodesWithoutLog: [], gaps: [], levels: [], assumptions: [] };
   for (const { name: cluster, nodes, voices } of run.directory.clusters) {
     for (const node of nodes) {

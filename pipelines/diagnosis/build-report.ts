@@ -1,6 +1,6 @@
 import type { LineCounts } from "../../ingest/parsed.js";
 import type { Problem } from "../../ingest/sources/source.js";
-import type { Replay } from "../replay.js";
+import type { Outcome } from "../replay.js";
 import { findBlindSpots } from "./blind-spots.js";
 import { describeCluster } from "./clusters.js";
 import { diagnose } from "./incidents.js";
@@ -14,8 +14,8 @@ export interface ReportOptions {
   since?: number;
 }
 
-export function buildReport(run: Replay, { problems = [], since }: ReportOptions = {}): Report {
-  const { inputs, directory, engine, histories, observations, clocks } = run;
+export function buildReport(run: Outcome, { problems = [], since }: ReportOptions = {}): Report {
+  const { inputs, directory, engine, histories, fed, clocks } = run;
   const total = (count: keyof LineCounts): number => inputs.reduce((sum, { source }) => sum + source.counts[count], 0);
   const incidents = diagnose(engine, directory.clusters, run.settings, since);
   const troubled = new Set(incidents.map(({ cluster }) => cluster));
@@ -29,15 +29,14 @@ export function buildReport(run: Replay, { problems = [], since }: ReportOptions
       [first, last].flatMap((time) => clocks.get(input)!.toUtc(time) ?? []),
     ),
   );
-  for (const found of [observations[0], observations.findLast(({ mark }) => mark.dated)])
-    if (found?.mark.dated) times.push(found.mark.at);
+  if (fed.from !== undefined) times.push(fed.from, fed.to!);
   times.sort((a, b) => a - b);
   return maskSecretsIn({
     version: 1,
     input: {
       files: inputs.length,
       lines: total("lines"),
-      events: observations.reduce((count, { event }) => count + Number(event.type !== "log-ended"), 0),
+      events: fed.events,
       unrecognized: total("unrecognized"),
       unexplained: total("unexplained"),
       duplicates: total("duplicates") + run.duplicates,

@@ -4,6 +4,7 @@ import type { LogEvent, Ref, System } from "../../ingest/events.js";
 import { isDistribution } from "../../ingest/formats/loggers.js";
 import type { Input } from "../../ingest/input.js";
 import type { ParsedEvent, Writer } from "../../ingest/parsed.js";
+import { refsOf, withoutCallerPort } from "../../ingest/refs.js";
 import type { SettledClock } from "../../ingest/time/settle.js";
 import { groupBy } from "../collections.js";
 import type { GossipNames } from "./gossip-names.js";
@@ -49,11 +50,6 @@ export function addressKey(address: string): string | undefined {
 
 export function establishedOf({ input, writer }: Voice): { cluster: string; node: string | null } | undefined {
   return input.established?.[writer.index];
-}
-
-export function refsOf(event: LogEvent): Ref[] {
-  if ("members" in event) return event.members;
-  return "peer" in event && event.peer ? [event.peer] : [];
 }
 
 function guessSystem(input: Input, writer: Writer, events: ParsedEvent[]): System | undefined {
@@ -135,7 +131,7 @@ export function collectClaims(voice: Voice, clock: SettledClock, names: GossipNa
   const seen = new Set<string>();
   function claim({ id, name, address }: Ref, parsed: ParsedEvent, self: boolean, wan = false): void {
     const { type } = parsed.event;
-    const key = `${self} ${type} ${id} ${name} ${address?.replace(/:\d{5}$/, "")}`;
+    const key = `${self} ${type} ${id} ${name} ${address && withoutCallerPort(address)}`;
     if (seen.has(key) || (id ?? name ?? address) === undefined) return;
     seen.add(key);
     const live = self || type === "member-status" || (type === "peers-named" && name !== undefined);

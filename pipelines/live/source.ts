@@ -2,8 +2,8 @@ import type { LogEvent } from "../../ingest/events.js";
 import type { Input, SourceOverride } from "../../ingest/input.js";
 import type { LineRecord, ParsedEvent } from "../../ingest/parsed.js";
 import { SourceParser } from "../../ingest/parser.js";
+import { refsOf } from "../../ingest/refs.js";
 import { nearestYear, splitOffset } from "../../ingest/time/zones.js";
-import { refsOf } from "../identity/voices.js";
 import { MINUTE, SECOND } from "../state/run.js";
 import { Continuation } from "./continuation.js";
 

@@ -6,7 +6,7 @@ import { DEFAULT_LIMITS, type Limits, type Problem, type Source } from "../../in
 import { buildReport } from "../diagnosis/build-report.js";
 import type { Report } from "../diagnosis/report.js";
 import { parseFiles } from "./parse-files.js";
-import { replay, type ReplayOptions } from "../replay.js";
+import { outcomeOf, type ReplayOptions } from "../replay.js";
 
 export interface ReadingOptions {
   limits?: Partial<Limits>;
@@ -81,7 +81,7 @@ export interface AnalyzeOptions extends ReadingOptions, ReplayOptions {
  */
 export async function analyze(paths: string[], options: AnalyzeOptions = {}): Promise<Report> {
   const { inputs, problems } = await readInputs(paths, options);
-  return buildReport(replay(inputs, options), { problems, since: options.since });
+  return buildReport(outcomeOf(inputs, options), { problems, since: options.since });
 }
 
 export function parseTexts(files: Record<string, string>, overrideFor?: ReadingOptions["overrideFor"]): Input[] {
@@ -97,5 +97,5 @@ export function analyzeText(
   files: Record<string, string>,
   options: Omit<AnalyzeOptions, "limits" | "onProgress"> = {},
 ): Report {
-  return buildReport(replay(parseTexts(files, options.overrideFor), options), { since: options.since });
+  return buildReport(outcomeOf(parseTexts(files, options.overrideFor), options), { since: options.since });
 }

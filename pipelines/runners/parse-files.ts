@@ -1,8 +1,8 @@
 // Sources are parsed alone, so large inputs are shared out among the cores.
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
+import { WholeParser } from "../../ingest/large/whole-parser.js";
 import type { ParsedSource } from "../../ingest/parsed.js";
-import { SourceParser } from "../../ingest/parser.js";
 import { openFile, sizeOf, type FoundFile } from "../../ingest/sources/files.js";
 import type { Limits, Problem } from "../../ingest/sources/source.js";
 
@@ -40,7 +40,7 @@ export async function work(
       { limits, onProblem: (problem) => result.problems.push(problem) },
       count,
     )) {
-      const parser = new SourceParser(source.file, source.modified);
+      const parser = new WholeParser(source.file, source.modified);
       for await (const block of source.text) parser.pushText(block);
       result.sources.push(parser.finish());
     }

@@ -6,6 +6,12 @@ import type { Tracker, TrackerContext } from "./tracker.js";
 /** Failed calls are retried well within this time, so after it the caller has stopped trying or succeeded. */
 const OUTAGE_LAPSES = 35 * SECOND;
 
+/** A dial's error says more than the EOF of the connection that broke. */
+function saysMore(error: string, known: string | undefined): boolean {
+  // Any restart closes streams, so that error says nothing of why a server stayed away.
+  return !error.includes("stream closed") && (!known || !error.includes("EOF"));
+}
+
 function fail(
   context: TrackerContext,
   peer: string,
@@ -27,8 +33,7 @@ function fail(
   });
   const outage: Outage = run === earlier ? earlier : { ...run, since: mark.at, gossip: false, whileCutOff };
   outage.since = Math.min(outage.since, mark.at - (details.silentFor ?? 0));
-  // A dial's error says more than the EOF of the connection that broke.
-  if (details.error && (!outage.error || !/EOF|stream closed/.test(details.error))) outage.error = details.error;
+  if (details.error && saysMore(details.error, outage.error)) outage.error = details.error;
   outage.whileCutOff = whileCutOff;
   outage.gossip ||= details.gossip ?? false;
   node.outages.set(peer, outage);
@@ -73,7 +78,9 @@ export function isOngoing(outage: Outage | undefined, now: number): outage is Ou
 }
 
 export function unreachableFrom(observer: NodeState, now: number): string[] {
-  return [...observer.outages].filter(([, outage]) => isOngoing(outage, now)).map(([peer]) => peer);
+  const peers: string[] = [];
+  for (const [peer, outage] of observer.outages) if (isOngoing(outage, now)) peers.push(peer);
+  return peers;
 }
 
 function isHeardSince(node: NodeState, time: number): boolean {
@@ -83,12 +90,13 @@ function isHeardSince(node: NodeState, time: number): boolean {
 /** A node that is itself cut off sees everybody else as failed. */
 export function isCutOff(cluster: ClusterState, observer: NodeState, now: number): boolean {
   if (observer.dissent && !cluster.leaderless) return true;
+  if (observer.outages.size < 2) return false;
   const unreachable = unreachableFrom(observer, now);
   if (unreachable.length < 2) return false;
-  const since = Math.min(...unreachable.map((peer) => observer.outages.get(peer)!.since));
   return serversOf(cluster).some((other) => {
-    const accuses = isOngoing(other.outages.get(observer.name), now) && isHeardSince(other, since);
-    return accuses && unreachableFrom(other, now).length < unreachable.length;
+    if (!isOngoing(other.outages.get(observer.name), now)) return false;
+    const since = Math.min(...unreachable.map((peer) => observer.outages.get(peer)!.since));
+    return isHeardSince(other, since) && unreachableFrom(other, now).length < unreachable.length;
   });
 }
 
@@ -99,12 +107,13 @@ export interface Accusation {
 
 /** The servers that cannot reach `peer`, and are not cut off themselves. */
 export function accusationsOf(cluster: ClusterState, peer: string, now: number): Accusation[] {
-  return serversOf(cluster).flatMap((observer) => {
+  const accusations: Accusation[] = [];
+  for (const observer of serversOf(cluster)) {
     const outage = observer.outages.get(peer);
-    return isOngoing(outage, now) && !outage.whileCutOff && !isCutOff(cluster, observer, now)
-      ? [{ observer, outage }]
-      : [];
-  });
+    if (isOngoing(outage, now) && !outage.whileCutOff && !isCutOff(cluster, observer, now))
+      accusations.push({ observer, outage });
+  }
+  return accusations;
 }
 
 /** Since when a server has been stopped, or accused and silent. Undefined while it is presumed to run. */

@@ -1,6 +1,6 @@
+import { WholeParser } from "../../ingest/large/whole-parser.js";
 import { detach } from "../../ingest/line.js";
 import type { LineRecord } from "../../ingest/parsed.js";
-import { SourceParser } from "../../ingest/parser.js";
 import type { Database } from "./database.js";
 import { copyLines, deleteLines, type LineWriter } from "./lines.js";
 import { PIPE, type Arrival } from "./origins.js";
@@ -34,7 +34,7 @@ export class FileLoader {
     let head = "";
     let pending: LineRecord[] = [];
     let characters = 0;
-    const parser = new SourceParser(arrival.file, arrival.modified, (record) =>
+    const parser = new WholeParser(arrival.file, arrival.modified, (record) =>
       target ? this.writer.add(target.id, record) : pending.push(record),
     );
     const compare = async (): Promise<Overlap> => {

@@ -3,8 +3,8 @@ import { deserialize, serialize } from "node:v8";
 import { deflateSync, inflateSync } from "node:zlib";
 import { blobValue } from "@duckdb/node-api";
 import type { Input } from "../../ingest/input.js";
+import { WholeParser } from "../../ingest/large/whole-parser.js";
 import type { LineRecord, ParsedSource } from "../../ingest/parsed.js";
-import { SourceParser } from "../../ingest/parser.js";
 import type { Database } from "./database.js";
 import { deleteLines, readLines, writingLines } from "./lines.js";
 import type { StoredSource } from "./sources.js";
@@ -40,12 +40,13 @@ async function parseStored(
   source: StoredSource,
   onLine?: (record: LineRecord) => void,
   afterRange?: (first: number, last: number) => Promise<void>,
-): Promise<SourceParser> {
-  const parser = new SourceParser(source.file, source.modified, onLine);
-  parser.resumeAfter(source.expired);
+): Promise<WholeParser> {
+  const parser = new WholeParser(source.file, source.modified, onLine);
+  parser.lines.resumeAfter(source.expired);
   for (let first = source.expired + 1; first <= source.lines; first += LINES_PER_READ) {
     const last = first + LINES_PER_READ - 1;
-    for (const raw of await readLines(database, source.id, first, last)) parser.pushLine(raw);
+    for (const raw of await readLines(database, source.id, first, last)) parser.lines.pushLine(raw);
+    parser.packSettled();
     await afterRange?.(first, last);
   }
   return parser;

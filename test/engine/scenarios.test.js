@@ -3,13 +3,14 @@ import { analyzeText } from "../../index.ts";
 import { detectors } from "../../pipelines/detectors/index.ts";
 import { scenarios } from "../support/scenarios.js";
 
-test.each(scenarios)("$kind: $title", ({ files, expected }) => {
+test.each(scenarios)("$kind: $title", ({ files, expected, summary }) => {
   const { incidents } = analyzeText(files);
   expect(
     incidents.map(({ kind, subjects, open }) =>
       [kind, subjects.join(", "), open ? "" : "(ended)"].filter(Boolean).join(" "),
     ),
   ).toEqual(expected);
+  if (summary) expect(incidents[0].summary).toBe(summary);
   for (const { summary, remedy, evidence } of incidents) {
     expect(`${summary} ${remedy}`).not.toMatch(/undefined|null|NaN|\[object| {2}/);
     expect(evidence).not.toEqual([]);

@@ -2,6 +2,7 @@
 //
 //   # What it shows
 //   => kind subject, subject      one line for each incident, in the report's order; "(ended)" may follow
+//   ~~ text                       the first incident's summary, where its wording is the point
 //   SECONDS[+STEP*TIMES] FILE LEVEL message with {n} for the repetition, or {10+n}
 //
 // A file named etcd… is written as capnslog, kube… as klog, and any other as hclog. The level "-" means no header.
@@ -53,7 +54,8 @@ export const scenarios = readdirSync("test/scenarios").flatMap((name) =>
         kind: name.replace(".txt", ""),
         title,
         expected,
-        files: logsOf(rows.filter((row) => !row.startsWith("=>"))),
+        summary: rows.find((row) => row.startsWith("~~ "))?.slice(3),
+        files: logsOf(rows.filter((row) => !/^(?:=>|~~)/.test(row))),
       };
     }),
 );

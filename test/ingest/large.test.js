@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { allEventsOf } from "../../ingest/large/blocks.ts";
+import { WholeParser } from "../../ingest/large/whole-parser.ts";
+import { buildReport } from "../../pipelines/diagnosis/build-report.ts";
+import { outcomeOf, replay } from "../../pipelines/replay.ts";
+import { parseTexts } from "../../pipelines/runners/batch.ts";
+import { seeded } from "../../bench/random.js";
+import { cases } from "../support/cases.js";
+import { scenarios } from "../support/scenarios.js";
+
+const now = Date.UTC(2024, 5);
+
+function packed(files, eventsPerBlock) {
+  return Object.entries(files).map(([file, text]) => {
+    const parser = new WholeParser(file, undefined, undefined, eventsPerBlock);
+    for (const line of text.split(/(?<=\n)/)) parser.pushText(line);
+    return { source: parser.finish(), override: {} };
+  });
+}
+
+function expectSameAsUnpacked(files, eventsPerBlock = 4) {
+  const [whole, blocks] = [parseTexts(files), packed(files, eventsPerBlock)];
+  expect(blocks.map(({ source }) => allEventsOf(source))).toEqual(whole.map(({ source }) => source.events));
+  const expected = replay(whole, { now });
+  expect(replay(blocks, { now }).observations).toEqual(expected.observations);
+  expect(buildReport(outcomeOf(blocks, { now }))).toEqual(buildReport(expected));
+  return blocks;
+}
+
+test("packing changes nothing in any scenario", () => {
+  for (const { files } of scenarios) expectSameAsUnpacked(files);
+});
+
+test.each(cases)("packing changes nothing in $name", ({ files }) => void expectSameAsUnpacked(files));
+
+const synced = (time, n) => `${new Date(time).toISOString()} [INFO]  agent: Synced check: check=c${n}\n`;
+
+test("blocks that overlap, go back in time and repeat each other are merged as one sort would", () => {
+  const random = seeded(7);
+  const log = () => Array.from({ length: 600 }, (_, n) => synced(now + (n % 200) * 10 + random.below(30), n % 7));
+  const [first, second] = [log(), log()];
+  expectSameAsUnpacked({ "a.log": first.join(""), "a.log.1": first.slice(100).join(""), "b.log": second.join("") }, 16);
+});
+
+test("a name that comes after thousands of events is learned, and those events are not kept as objects", () => {
+  const lines = Array.from({ length: 3000 }, (_, n) => synced(now + n * 1000, n));
+  lines.splice(2000, 0, "Node name: 'late'\n");
+  const inputs = expectSameAsUnpacked({ "consul.log": lines.join("") }, 512);
+  expect(buildReport(outcomeOf(inputs)).clusters[0].nodes[0].name).toBe("late");
+  expect(inputs[0].source.events.length).toBeLessThan(200);
+});
