@@ -5,7 +5,7 @@ import { SourceParser } from "../../ingest/parser.js";
 import { refsOf } from "../../ingest/refs.js";
 import { nearestYear, splitOffset } from "../../ingest/time/zones.js";
 import { MINUTE, SECOND } from "../state/run.js";
-import { Continuation } from "./continuation.js";
+import { restoreSnapshot, snapshotOf, type Snapshot } from "./snapshot.js";
 
 /** Distinct statements about who is who that one source may keep. */
 const MOST_IDENTITY_EVENTS = 2000;
@@ -32,9 +32,9 @@ export function compact(input: Input): void {
 }
 
 export interface SavedSource {
-  input: Input;
-  lost: boolean;
-  arrivedAt: number;
+  events: ParsedEvent[];
+  /** All else, with the parser as it stands, even in the middle of a record. */
+  state: Snapshot;
 }
 
 export interface Listeners {
@@ -50,33 +50,25 @@ export class LiveSource {
   arrivedAt = 0;
   readonly input: Input;
   private readonly parser: SourceParser;
-  private continuation: Continuation | undefined;
   private listeners: Listeners = {};
-  /** Lines wait here until their writers are renumbered. */
-  private readonly held: LineRecord[] = [];
   private unflushed = false;
   private suspectedZone: { offset: number; at: number } | undefined;
 
   constructor(file: string, override: SourceOverride, afterLine: number, modified?: number) {
-    this.parser = new SourceParser(file, modified, (record) =>
-      this.continuation ? this.held.push(record) : this.listeners.onLine?.(record),
-    );
+    this.parser = new SourceParser(file, modified, (record) => this.listeners.onLine?.(record));
     this.parser.resumeAfter(afterLine);
     this.input = { source: this.parser.drain(), override };
   }
 
-  static restore({ input: { source, ...rest }, lost, arrivedAt }: SavedSource): LiveSource {
-    const restored = new LiveSource(source.file, rest.override, source.counts.lines, source.modified);
-    const fresh = Object.assign(restored.input, rest).source;
-    Object.assign(fresh.clocks, source.clocks);
-    Object.assign(fresh.clockHints, source.clockHints);
-    restored.input.source = { ...fresh, events: source.events, writers: source.writers };
-    restored.continuation = new Continuation(source.writers);
-    return Object.assign(restored, { lost, arrivedAt });
+  static restore({ events, state }: SavedSource): LiveSource {
+    const restored = new LiveSource("", {}, 0);
+    restoreSnapshot(restored, state, [events, ...events]);
+    return restored;
   }
 
   save(): SavedSource {
-    return { input: this.input, lost: this.lost, arrivedAt: this.arrivedAt };
+    const { events } = this.input.source;
+    return { events, state: snapshotOf(this, [events, ...events]) };
   }
 
   /** Returns how many events the lines held. */
@@ -100,17 +92,12 @@ export class LiveSource {
   }
 
   private collect(): number {
-    const { continuation, listeners } = this;
+    const { listeners } = this;
     const { events } = this.input.source;
     const before = events.length;
     const drained = this.parser.drain();
-    const writers = continuation?.join(drained) ?? drained.writers;
-    for (const record of this.held.splice(0)) {
-      record.writer = continuation!.placeOf(record.writer);
-      listeners.onLine?.(record);
-    }
     for (const parsed of drained.events) if (listeners.admits?.(parsed.event) !== false) events.push(parsed);
-    this.input.source = { ...drained, events, writers };
+    this.input.source = { ...drained, events };
     return events.length - before;
   }
 
