@@ -13,6 +13,7 @@ import { addSql } from "./commands/sql.js";
 import { addState } from "./commands/state.js";
 import { addTimeline } from "./commands/timeline.js";
 import { addWhois } from "./commands/whois.js";
+import { addWorker } from "./commands/worker.js";
 import { guardStdout } from "./stdout.js";
 
 const BAD_USAGE_OR_INPUT = 2;
@@ -37,6 +38,7 @@ addState(program);
 addWhois(program);
 addSql(program);
 addServe(program);
+addWorker(program);
 addDemo(program);
 addAlerts(program);
 addExport(program);

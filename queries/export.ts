@@ -12,7 +12,7 @@ export async function openForExport(store: string, folder: string): Promise<Data
     throw new InputError(`${store}: there is no store in it; name one with --store`);
   // This brings the views of an older version up to date.
   await usingStore(store, [], {}, async () => undefined);
-  return openStore(store, { readOnly: true, writableFolder: folder });
+  return openStore(store, { readOnly: true, folders: [folder] });
 }
 
 export async function viewsOf(database: Database): Promise<string[]> {

@@ -2,6 +2,8 @@
 import { writeFileSync } from "node:fs";
 import { configJsonSchema } from "../dist/cli/config/schema.js";
 import { renderRunbookPage } from "../dist/dashboards/runbooks.js";
+import { outputJsonSchema } from "../dist/queries/fleet/row-schemas.js";
 
 writeFileSync("docs/incidents.md", renderRunbookPage());
 writeFileSync("docs/config.schema.json", `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
+writeFileSync("docs/topics.schema.json", `${JSON.stringify(outputJsonSchema(), null, 2)}\n`);

@@ -8,7 +8,7 @@ import type { ServerConfig } from "./config.js";
 import { RequestCounts } from "./metrics.js";
 
 /** The configuration file, with the flags laid over it. */
-export interface ServeConfig extends Pick<LiveOptions, "settings" | "overrideFor" | "retention" | "limits"> {
+export interface ServeConfig extends Pick<LiveOptions, "settings" | "overrideFor" | "retention" | "limits" | "kafka"> {
   server: ServerConfig & { store: string };
   inputs: InputsConfig;
   alerts: AlertsConfig;

@@ -1,10 +1,11 @@
 // Prometheus's text format. Every value is read when it is asked for, so there is no registry.
 import { getOrAdd } from "../pipelines/collections.js";
-import type { LiveService } from "../pipelines/runners/live-service.js";
+import type { FleetStatistics, LiveService } from "../pipelines/runners/live-service.js";
+import type { Reply } from "./http.js";
 import { severity } from "./shapes.js";
 
-type Sample = [labels: Record<string, string>, value: number];
-type Metric = [name: string, help: string, samples: Sample[] | number];
+export type Sample = [labels: Record<string, string>, value: number];
+export type Metric = [name: string, help: string, samples: Sample[] | number];
 
 export class RequestCounts {
   private readonly counts = new Map<string, Sample>();
@@ -48,6 +49,16 @@ function productMetrics(service: LiveService): Metric[] {
     ["sources_lost", "Sources that are lost.", sources.filter(({ lost }) => lost !== null).length],
     ["deliveries_total", "Attempts to deliver a notice.", deliveries],
     ["outbox_pending", "Notices that wait for delivery.", now.outboxPending],
+    ...(now.fleet ? fleetMetrics(now.fleet) : []),
+  ];
+}
+
+function fleetMetrics({ lag, workersLag, skipped }: FleetStatistics): Metric[] {
+  const byTopic = Object.entries(lag).map(([topic, records]): Sample => [{ topic }, records]);
+  return [
+    ["fleet_lag_records", "Output records that this server has yet to read.", byTopic],
+    ["fleet_workers_lag_records", "Records of lines that no worker has committed.", workersLag],
+    ["fleet_skipped_records_total", "Output records that could not be read.", skipped],
   ];
 }
 
@@ -74,12 +85,16 @@ function clusterMetrics(service: LiveService): Metric[] {
 }
 
 export function renderMetrics(service: LiveService, requests: RequestCounts, reloadOk: boolean): string {
-  const own: Metric[] = [
+  return renderWithProcess([
     ...productMetrics(service),
     ["http_requests_total", "Requests answered.", requests.samples()],
     ["config_last_reload_successful", "0 if the last reload was refused.", Number(reloadOk)],
     ...clusterMetrics(service),
-  ];
+  ]);
+}
+
+/** Our own names get their prefix here. */
+export function renderWithProcess(own: Metric[]): string {
   const { user, system } = process.cpuUsage();
   const all: Metric[] = [
     ...own.map(([name, ...rest]): Metric => [`quorumscope_${name}`, ...rest]),
@@ -88,4 +103,8 @@ export function renderMetrics(service: LiveService, requests: RequestCounts, rel
     ["process_start_time_seconds", "When the process started.", Math.round(performance.timeOrigin / 1000)],
   ];
   return all.map(render).join("");
+}
+
+export function metricsReply(text: string): Reply {
+  return { status: 200, contentType: "text/plain; version=0.0.4; charset=utf-8", body: Buffer.from(text) };
 }

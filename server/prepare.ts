@@ -23,11 +23,12 @@ export async function prepare(config: ServeConfig): Promise<Prepared> {
   return { config, tokens, certificate: tls && (await readCertificate(tls)), isExposed };
 }
 
-const fixedAtStart = ({ server, limits }: ServeConfig): Record<string, unknown> => ({
+const fixedAtStart = ({ server, limits, kafka }: ServeConfig): Record<string, unknown> => ({
   "server.store": server.store,
   "server.listen": server.listen,
   "whether server.tls is set": server.tls !== undefined,
   liveLimits: limits,
+  kafka: kafka?.config,
 });
 
 export function checkReloadable(running: ServeConfig, next: ServeConfig): void {

@@ -1,34 +1,13 @@
 // The answers' shapes, for the OpenAPI document. `satisfies` keeps them in step with the types.
 import { z } from "zod";
 import { systemSchema } from "../ingest/events.js";
-import type { Incident } from "../pipelines/diagnosis/report.js";
+import { incidentShape, severity, time } from "../pipelines/diagnosis/incident-shape.js";
 import type { LiveCluster, SourceStatus } from "../pipelines/runners/live-service.js";
+
+export { incidentShape, severity, time };
 
 const text = z.string();
 const texts = z.array(text);
-export const time = text.meta({ format: "date-time" });
-export const severity = z.enum(["info", "warning", "critical"]);
-
-export const incidentShape = z.object({
-  id: text,
-  kind: text,
-  severity,
-  cluster: text,
-  subjects: texts,
-  nodes: texts,
-  start: time.nullable(),
-  end: time.nullable(),
-  open: z.boolean(),
-  lastSeen: time.nullable(),
-  summary: text,
-  facts: z.record(text, z.unknown()),
-  causedBy: texts,
-  chain: text,
-  remedy: text,
-  alternatives: z.array(z.any()),
-  table: z.array(texts).nullable(),
-  evidence: z.array(z.object({ file: text, line: z.number(), text, time: time.nullable() })),
-}) satisfies z.ZodType<Incident>;
 
 export const clusterShape = z.object({
   name: text,

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { parseConfig } from "../cli/config/load.ts";
 import { configJsonSchema } from "../cli/config/schema.ts";
 import { renderRunbookPage } from "../dashboards/runbooks.ts";
+import { outputJsonSchema } from "../queries/fleet/row-schemas.ts";
 import { quorumscope } from "./support/cli.js";
 
 const read = (path) => readFileSync(path, "utf8");
@@ -18,6 +19,7 @@ const pages = [
 test("the generated docs are current; `npm run docs` renews them", () => {
   expect(read("docs/incidents.md")).toBe(renderRunbookPage());
   expect(JSON.parse(read("docs/config.schema.json"))).toEqual(configJsonSchema());
+  expect(JSON.parse(read("docs/topics.schema.json"))).toEqual(outputJsonSchema());
 });
 
 test("explain prints the runbook that the docs have", () => {

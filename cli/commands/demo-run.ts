@@ -2,13 +2,13 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { destination, pino } from "pino";
 import { InputError } from "../../ingest/errors.js";
 import { groupBy } from "../../pipelines/collections.js";
 import { analyzeText } from "../../pipelines/runners/batch.js";
 import { parseListen } from "../../pipelines/runners/inputs/syslog/address.js";
 import { LISTEN_HINT } from "../../server/config.js";
 import { startServer } from "../../server/server.js";
+import { stderrLogger } from "./daemon.js";
 import { configure } from "./serve-run.js";
 
 const RECORDING = new URL("../../../examples/quorum-loss/", import.meta.url);
@@ -72,9 +72,10 @@ export async function demo(listen: string, version: string): Promise<void> {
   const cues = readRecording();
   const store = mkdtempSync(join(tmpdir(), "quorumscope-demo-"));
   try {
-    const config = await configure({ store, listen });
+    const logger = stderrLogger();
+    const config = await configure({ store, listen }, logger);
     config.server.logLevel = "error";
-    const server = await startServer(async () => config, pino(destination({ dest: 2, sync: true })), version);
+    const server = await startServer(async () => config, logger, version);
     try {
       process.stdout.write(`Open ${server.url}/\n`);
       process.stderr.write(

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { withKafkaOptions } from "./kafka-options.js";
 import type { ServeOptions } from "./serve-run.js";
 
 const EXAMPLES = `
@@ -12,7 +13,7 @@ Examples:
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addServe(program: Command): void {
-  program
+  const command = program
     .command("serve")
     .description("stream logs from live clusters, and page once with the cause")
     .option("--store <dir>", "the folder for lines, incidents and pages (default: quorumscope.store)")
@@ -21,7 +22,9 @@ export function addServe(program: Command): void {
     .option("--stdin", "read lines from standard input")
     .option("--cluster <name>", "name the cluster of --follow, --stdin and posted lines that name none")
     .option("--webhook <url>", "post pages to this address; may be repeated", collect)
-    .option("--config <file>", "a YAML file of inputs, receivers, tokens, retention and thresholds")
+    .option("--config <file>", "a YAML file of inputs, receivers, tokens, retention and thresholds");
+  withKafkaOptions(command)
+    .option("--archive <dir>", "with --brokers: the folder in which the workers keep the lines")
     .addHelpText("after", EXAMPLES)
     .action(async (options: ServeOptions) => (await import("./serve-run.js")).serve(options, program.version()!));
 }

@@ -25,6 +25,14 @@ export type LiveUpdate =
   | { type: "cluster"; cluster: LiveCluster }
   | { type: "source"; source: SourceStatus };
 
+export interface FleetStatistics {
+  /** By output topic, the records that this server has yet to read. */
+  lag: Record<string, number>;
+  /** Records of lines that no worker has committed. */
+  workersLag: number;
+  skipped: number;
+}
+
 /** Counters since the start, and gauges as they are now. */
 export interface LiveStatistics {
   linesStored: number;
@@ -38,6 +46,8 @@ export interface LiveStatistics {
   storeBytes: number;
   deliveries: { receiver: string; outcome: string; count: number }[];
   outboxPending: number;
+  /** Only while it follows Kafka. */
+  fleet?: FleetStatistics;
   /** Why new lines are being refused or not diagnosed, if they are. */
   unhealthy: string | null;
 }

@@ -17,16 +17,19 @@ export const LOG_LOOKUPS = {
   shifts: { source: "INTEGER", clock: TEXT, step: NUMBER, shift: NUMBER },
 };
 
-const STORED_LOGS = `
-  SELECT ts, w.cluster, w.node, w.system, level, logger,
-    coalesce(message, substr(raw, message_at + 1, length(raw) - message_at - message_tail)) AS message,
-    raw, s.file, line,
-    CASE understood WHEN 'known' THEN 'message' WHEN 'formatted' THEN 'header' ELSE understood END AS understood
+export const UNDERSTOOD =
+  "CASE understood WHEN 'known' THEN 'message' WHEN 'formatted' THEN 'header' ELSE understood END";
+
+export const LOG_COLUMNS = `
+  ts, w.cluster, w.node, w.system, level, logger,
+  coalesce(message, substr(raw, message_at + 1, length(raw) - message_at - message_tail)) AS message,
+  raw, s.file, line, ${UNDERSTOOD} AS understood`;
+
+export const LOGS_VIEW = `
+  CREATE OR REPLACE VIEW logs AS SELECT ${LOG_COLUMNS}
   FROM derived.timed_lines l
   JOIN internal.sources s ON s.id = l.source
   LEFT JOIN derived.writers w ON w.source = l.source AND w.writer = l.writer`;
-
-export const LOGS_VIEW = `CREATE OR REPLACE VIEW logs AS ${STORED_LOGS}`;
 
 const idOf = (input: Input): number => (input as StoredInput).id;
 const scopeOf = (input: Input): string => input.override.scope ?? "default";
@@ -55,6 +58,7 @@ export function writerRows({ directory, inputs }: Pick<Replay, "directory" | "in
     return [NOBODY, ...input.source.writers.map(({ index }) => index)].map((writer) => ({
       scope: scopeOf(input),
       source: idOf(input),
+      file: input.source.file,
       writer,
       ...(byWriter.get(writer) ?? ofFile),
     }));

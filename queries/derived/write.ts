@@ -24,6 +24,16 @@ export const TABLES = { ...DIAGNOSIS_TABLES, ...HISTORY_TABLES };
 
 export const scoped = (columns: Columns): Columns => ({ scope: TEXT, ...columns });
 
+export const columnList = (columns: Columns): string =>
+  Object.entries(columns)
+    .map(([column, type]) => `"${column}" ${type}`)
+    .join(", ");
+
+export function viewOf(name: string, columns: Columns, schemas: string[]): string {
+  const parts = schemas.map((schema) => `SELECT "${Object.keys(columns).join('", "')}" FROM ${schema}.${name}`);
+  return `CREATE OR REPLACE VIEW main.${name} AS ${parts.join(" UNION ALL ")}`;
+}
+
 /** If not, every scope has to be derived again. */
 export async function isDerivedByThisVersion(database: Database): Promise<boolean> {
   return (await readMeta(database, "engine")) === engineStamp();
@@ -31,27 +41,22 @@ export async function isDerivedByThisVersion(database: Database): Promise<boolea
 
 /** Empties all that is derived, and with it a server's checkpoints. */
 export async function createTables(database: Database): Promise<void> {
-  const table = (name: string, columns: Columns): string => {
-    const list = Object.entries(columns).map(([column, type]) => `"${column}" ${type}`);
-    return `CREATE OR REPLACE TABLE ${name} (${list.join(", ")})`;
-  };
-  const view = (name: string, columns: Columns, schemas: string[]): string => {
-    const parts = schemas.map((schema) => `SELECT "${Object.keys(columns).join('", "')}" FROM ${schema}.${name}`);
-    return `CREATE OR REPLACE VIEW main.${name} AS ${parts.join(" UNION ALL ")}`;
-  };
+  const table = (name: string, columns: Columns): string => `CREATE OR REPLACE TABLE ${name} (${columnList(columns)})`;
   const statements = [
     "CREATE SCHEMA IF NOT EXISTS derived",
     "CREATE SCHEMA IF NOT EXISTS recent",
+    // A server reads it from Kafka again.
+    "DROP SCHEMA IF EXISTS fleet CASCADE",
     "DELETE FROM internal.checkpoints",
     ...Object.entries(LOG_LOOKUPS).map(([name, columns]) => table(`derived.${name}`, scoped(columns))),
     ...Object.entries(INCIDENT_TABLES).flatMap(([name, { columns }]) => [
       table(`derived.${name}`, columns),
-      view(name, columns, ["derived"]),
+      viewOf(name, columns, ["derived"]),
     ]),
     ...Object.entries(TABLES).flatMap(([name, { columns }]) => [
       table(`derived.${name}`, scoped(columns)),
       table(`recent.${name}`, scoped(columns)),
-      view(name, columns, ["derived", "recent"]),
+      viewOf(name, columns, ["derived", "recent"]),
     ]),
   ];
   await database.run(statements.join(";\n"));

@@ -2,6 +2,8 @@ import { resolve } from "node:path";
 import { alertsSchema } from "../../pipelines/alerts/config.js";
 import { Counters, type Configuration } from "../../pipelines/runners/live/options.js";
 import { LiveRunner } from "../../pipelines/runners/live/runner.js";
+import { prepareArchive } from "../fleet/folder.js";
+import { DuckFleetStore } from "../fleet/store.js";
 import { createFolder, explainStoreError, openStore } from "../store/open.js";
 import { liveLimitsSchema, retentionSchema } from "./config.js";
 import { Disk, MEGABYTE } from "./disk.js";
@@ -23,9 +25,10 @@ function configurationOf({ settings = {}, overrideFor = () => ({}), alerts, rete
 
 /** Opens or creates the store in `directory`, and resolves once the engine has seen all its lines. */
 export async function openLiveService(options: LiveOptions): Promise<OpenService> {
-  const { directory, publicUrl, logger = SILENT, clock = Date.now } = options;
+  const { directory, kafka, publicUrl, logger = SILENT, clock = Date.now } = options;
   const limits = liveLimitsSchema.parse(options.limits ?? {});
   const configuration = configurationOf(options);
+  const archive = kafka && prepareArchive(kafka.config.archive, "read");
   const exportsFolder = resolve(directory, "exports");
   createFolder(directory);
   createFolder(exportsFolder);
@@ -33,7 +36,7 @@ export async function openLiveService(options: LiveOptions): Promise<OpenService
   // A checkpoint writes out what the log holds, which has to fit in memory and in the disk's reserve.
   const logBytes = Math.min(64 * MEGABYTE, disk.reserve / 4, (limits.memoryMegabytes * MEGABYTE) / 8);
   const database = await openStore(directory, {
-    writableFolder: exportsFolder,
+    folders: archive ? [exportsFolder, archive] : [exportsFolder],
     settings: {
       memory_limit: `${limits.memoryMegabytes}MiB`,
       checkpoint_threshold: `${Math.ceil(logBytes)}B`,
@@ -43,7 +46,7 @@ export async function openLiveService(options: LiveOptions): Promise<OpenService
   const store = new DuckLiveStore(database, disk);
   const runner = new LiveRunner({ store, configuration, limits, publicUrl, logger, clock, counters: new Counters() });
   try {
-    await runner.start();
+    await runner.start(kafka && { ...kafka, store: new DuckFleetStore(database, archive!) });
   } catch (error) {
     store.close();
     throw explainStoreError(error, directory);

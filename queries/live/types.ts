@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { SourceOverride } from "../../ingest/input.js";
 import type { AlertsConfig } from "../../pipelines/alerts/config.js";
+import type { Fleet } from "../../pipelines/runners/live/runner.js";
 import type { LiveService, Paging } from "../../pipelines/runners/live-service.js";
 import type { Settings } from "../../pipelines/settings.js";
 import type { Database } from "../store/database.js";
@@ -17,6 +18,8 @@ export interface ReloadOptions {
 export interface LiveOptions extends ReloadOptions {
   directory: string;
   limits?: Partial<LiveLimitsConfig>;
+  /** Also follows what Kafka's workers publish. */
+  kafka?: Omit<Fleet, "store">;
   /** Starts the links in pages, where `alerts` has no `publicUrl`. */
   publicUrl?: string;
   logger?: Pick<Logger, "info" | "warn" | "error">;

@@ -1,5 +1,6 @@
 import {
   DuckDBInstance,
+  quotedString,
   type DuckDBConnection,
   type DuckDBPreparedStatement,
   type DuckDBResult,
@@ -48,16 +49,16 @@ export class Database {
   private constructor(
     private readonly file: string | undefined,
     private readonly settings: Record<string, string>,
-    private readonly writableFolder: string | undefined,
+    private readonly folders: string[],
   ) {}
 
-  /** Without a file it lives in memory, and never spills to disk. SQL can touch no file outside `writableFolder`. */
+  /** Without a file it lives in memory, and never spills to disk. SQL can touch no file outside `folders`. */
   static async open(
     file: string | undefined,
     settings: Record<string, string> = {},
-    writableFolder?: string,
+    folders: string[] = [],
   ): Promise<Database> {
-    const database = new Database(file, settings, writableFolder);
+    const database = new Database(file, settings, folders);
     await database.start();
     return database;
   }
@@ -142,14 +143,14 @@ export class Database {
   }
 
   private async start(): Promise<void> {
-    const { file, settings, writableFolder } = this;
+    const { file, settings, folders } = this;
     this.instance = await DuckDBInstance.create(file, {
       ...SETTINGS,
       ...(file === undefined && { temp_directory: "" }),
       ...settings,
     });
     this.connection = await this.instance.connect();
-    if (writableFolder) await this.run(`SET allowed_directories = ['${writableFolder.replaceAll("'", "''")}']`);
+    if (folders.length > 0) await this.run(`SET allowed_directories = [${folders.map(quotedString).join(", ")}]`);
     await this.run(`
       SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
       SET enable_external_access = false; SET allowed_configs = ['threads']; SET lock_configuration = true`);

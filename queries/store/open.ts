@@ -19,8 +19,8 @@ export interface OpenOptions {
   migrations?: Migration[];
   /** DuckDB's own, such as `memory_limit`. They hold for every connection. */
   settings?: Record<string, string>;
-  /** The one folder in which SQL may touch files. */
-  writableFolder?: string;
+  /** The only folders in which SQL may touch files. */
+  folders?: string[];
 }
 
 export class StoreInUse extends InputError {}
@@ -102,7 +102,7 @@ export async function openStore(folder: string | undefined, options: OpenOptions
         ...(readOnly && { access_mode: "READ_ONLY" }),
         ...settings,
       },
-      options.writableFolder,
+      options.folders,
     );
     const format = await formatOf(database);
     if (Number.isNaN(format)) throw new InputError(`${folder}: ${STORE_FILE} is not a quorumscope store`);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { dashboard, isBrowser } from "../dashboard.js";
 import { HttpError, json, type Reply } from "../http.js";
-import { renderMetrics } from "../metrics.js";
+import { metricsReply, renderMetrics } from "../metrics.js";
 import { openApiDocument } from "../openapi.js";
 import { route, type Call, type Route } from "../route.js";
 import { statusShape } from "../shapes.js";
@@ -11,7 +11,6 @@ import { sqlRoutes } from "./sql.js";
 import { stateRoutes } from "./state.js";
 
 const ABOUT = "Streams the logs of Consul, Nomad, Vault, etcd and Kubernetes, and pages once with the cause.";
-const PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8";
 
 const open = { method: "GET", role: null } as const;
 
@@ -67,10 +66,6 @@ export const ROUTES: Route[] = [
     role: "read",
     summary: "Give Prometheus the server's and the clusters' metrics",
     answer: { type: "text/plain" },
-    handle: ({ app }) => ({
-      status: 200,
-      contentType: PROMETHEUS,
-      body: Buffer.from(renderMetrics(app.service, app.requests, app.lastReloadOk)),
-    }),
+    handle: ({ app }) => metricsReply(renderMetrics(app.service, app.requests, app.lastReloadOk)),
   }),
 ];

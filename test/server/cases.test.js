@@ -1,23 +1,10 @@
 import { beforeAll, test } from "vitest";
 import { analyzeText } from "../../index.ts";
-import { SourceParser } from "../../ingest/parser.ts";
 import { cases, diagnosisOf } from "../support/cases.js";
+import { timeline } from "../support/timeline.js";
 import { fileWith, serve } from "./helpers.js";
 
 const SLICES = 8;
-
-/** Every line with the latest time that its file has reached, in the order of those times. */
-function timeline(files) {
-  return Object.entries(files)
-    .flatMap(([file, text]) => {
-      const records = [];
-      new SourceParser(file, undefined, (record) => records.push({ ...record })).pushText(text.replace(/\n?$/, "\n"));
-      const stamps = records.map(({ clock, time }) => (clock === "none" ? 0 : time));
-      let reached = stamps.find(Boolean) ?? 0;
-      return records.map(({ raw }, n) => ({ file, raw, time: (reached = Math.max(reached, stamps[n])) }));
-    })
-    .sort((a, b) => a.time - b.time);
-}
 
 let server;
 beforeAll(async () => {

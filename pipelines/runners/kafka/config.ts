@@ -41,6 +41,7 @@ export const kafkaSchema = z.strictObject({
   archive: z.string().min(1).optional().describe("The folder of Parquet files that workers and servers share."),
   commitSeconds: z.number().positive().default(10).describe("How long a worker holds output that changes no incident."),
   rollSeconds: z.number().nonnegative().default(3600).describe("How long lines wait to be filed by scope and day."),
+  archiveDays: z.number().positive().default(30).describe("Files leave the archive this long after they were written."),
 });
 
 export type KafkaConfig = z.infer<typeof kafkaSchema>;

@@ -23,6 +23,8 @@ export const TOPIC_ROLES = Object.keys(SETTINGS) as TopicRole[];
 
 export const topicOf = ({ prefix }: KafkaConfig, role: TopicRole): string => `${prefix}.${role}`;
 
+export const workersGroup = ({ prefix }: KafkaConfig): string => `${prefix}.workers`;
+
 /** Makes sure that the topics exist. A worker writes to the partition that it reads, so none may have fewer. */
 export async function prepareTopics(client: KafkaClient, config: KafkaConfig, roles = TOPIC_ROLES): Promise<number> {
   const specOf = (role: TopicRole, partitions: number) => ({

@@ -11,6 +11,12 @@ import type { StoredSource } from "./store.js";
 
 const timeOrNull = (time: number): string | null => (time > 0 ? isoTime(time) : null);
 
+/** What Kafka's workers have published. */
+export interface FleetPicture {
+  clusters: Omit<ScopedCluster, "sources">[];
+  sources: SourceStatus[];
+}
+
 /** What readers see: only what is committed. */
 export class Board {
   incidents: Incident[] = [];
@@ -21,6 +27,7 @@ export class Board {
   readonly positions = new Map<string, string>();
   private readonly stored = new Map<number, StoredSource>();
   private shown = new Map<string, ScopedCluster>();
+  private fleet: { clusters: ScopedCluster[]; sources: SourceStatus[] } = { clusters: [], sources: [] };
   private readonly listeners = new Set<(update: LiveUpdate) => void>();
 
   constructor(private readonly context: Context) {}
@@ -41,7 +48,25 @@ export class Board {
       ({ file }) => file,
     );
     for (const name of this.lost.keys()) if (!byName.has(name)) byName.set(name, []);
-    return [...byName].sort(([a], [b]) => compareText(a, b)).flatMap(([name, own]) => this.statusesOf(name, own));
+    const own = [...byName].flatMap(([name, stored]) => this.statusesOf(name, stored));
+    return [...own, ...this.fleet.sources].sort((a, b) => compareText(a.source, b.source));
+  }
+
+  get lostInFleet(): SourceStatus[] {
+    return this.fleet.sources.filter(({ lost }) => lost !== null);
+  }
+
+  /** Replaces what is known of these scopes. Clusters appear with the next `show`. */
+  setFleet({ clusters, sources }: FleetPicture, scopes: string[] = []): void {
+    const replaced = new Set(scopes);
+    const stays = ({ scope }: { scope: string }): boolean => !replaced.has(scope);
+    const keyOf = ({ scope, source, lost }: SourceStatus): string => JSON.stringify([scope, source, lost]);
+    const before = new Set(this.fleet.sources.flatMap((source) => (stays(source) ? [] : keyOf(source))));
+    this.fleet = {
+      clusters: [...this.fleet.clusters.filter(stays), ...clusters.map((cluster) => ({ ...cluster, sources: [] }))],
+      sources: [...this.fleet.sources.filter(stays), ...sources],
+    };
+    for (const source of sources) if (!before.has(keyOf(source))) this.emit({ type: "source", source });
   }
 
   showSources(sources: Iterable<StoredSource>): void {
@@ -80,7 +105,7 @@ export class Board {
     const earlier = this.shown;
     const before = this.incidents;
     this.incidents = incidents;
-    this.shown = new Map(clusters.map((cluster) => [cluster.report.name, cluster]));
+    this.shown = new Map([...clusters, ...this.fleet.clusters].map((cluster) => [cluster.report.name, cluster]));
     if (incidents !== before) {
       const byId = new Map(before.map((incident) => [incident.id, incident]));
       for (const incident of incidents)
@@ -94,8 +119,8 @@ export class Board {
     }
   }
 
-  private describe({ report, scope, sources }: ScopedCluster): LiveCluster {
-    const lastLineAt = timeOrNull(Math.max(0, ...sources.map((id) => this.stored.get(id)?.arrivedAt ?? 0)));
+  private describe({ report, scope, sources, arrivedAt = 0 }: ScopedCluster): LiveCluster {
+    const lastLineAt = timeOrNull(Math.max(arrivedAt, ...sources.map((id) => this.stored.get(id)?.arrivedAt ?? 0)));
     return { ...report, scope, openIncidents: openIn(this.incidents, report.name), lastLineAt };
   }
 

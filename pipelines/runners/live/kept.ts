@@ -6,8 +6,10 @@ export const scopeOf = ({ override }: Pick<StoredSource, "override">): string =>
 export const scopeOwner = (scope: string): string => `scope:${scope}`;
 export const ruleOwner = (rule: string): string => `rule:${rule}`;
 
+export type LineSpan = Pick<StoredSource, "file" | "override" | "expired" | "lines">;
+
 /** The stored lines cannot show it again: some of its own are gone, or it came from a rule. */
-export function outlivesItsLines({ owner, incident }: IncidentRecord, sources: StoredSource[]): boolean {
+export function outlivesItsLines({ owner, incident }: IncidentRecord, sources: LineSpan[]): boolean {
   const own = sources.filter((source) => scopeOwner(scopeOf(source)) === owner);
   if (own.length === 0) return true;
   if (incident.evidence.length === 0) return own.some(({ expired }) => expired > 0);

@@ -43,7 +43,23 @@ export class Ledger {
   }
 
   of(owner: string): Incident[] {
-    return [...(this.byOwner.get(owner)?.values() ?? [])].map(({ incident }) => incident);
+    return this.records(owner).map(({ incident }) => incident);
+  }
+
+  records(owner: string): IncidentRecord[] {
+    return [...(this.byOwner.get(owner)?.values() ?? [])];
+  }
+
+  /** Takes a view's incidents, from which those that ended before `forgottenBefore` have gone for their age. */
+  see(owner: string, incidents: Incident[], now: number, forgottenBefore: number): void {
+    this.replace(owner, incidents, now, ({ end }) => (end === null ? 0 : Date.parse(end)) < forgottenBefore);
+  }
+
+  /** Takes another process's word for one incident. Without a record it is withdrawn. */
+  set(owner: string, id: string, record: IncidentRecord | null): void {
+    if (record && record.status !== "past") this.recordsOf(owner).set(id, record);
+    else this.recordsOf(owner).delete(id);
+    this.note(id, record);
   }
 
   /** `incidents` is all that the owner now reports. One that is missing is withdrawn, unless it is past. */

@@ -22,7 +22,8 @@ export function rulesInForce({ rules, receivers }: AlertsConfig): Rule[] {
 
 /** A restart is no sign that a source is back. */
 export function recallLosses(ledger: Ledger, board: Board): void {
-  for (const { open, facts } of ledger.of(OWNER)) if (open) board.setLost(String(facts.subject), String(facts.why));
+  for (const { open, facts } of ledger.of(OWNER))
+    if (open && !facts.fleet) board.setLost(String(facts.subject), String(facts.why));
 }
 
 /** Tells the engines, and the ledger, which sources are lost. */
@@ -33,10 +34,13 @@ export function applyLosses(state: RunnerState, board: Board, alerts: AlertsConf
   connected.clear();
   if (!rulesInForce(alerts).includes(SOURCE_LOST)) return;
   const previous = state.ledger.of(OWNER);
-  const rows = [...lost].map(([subject, why]) => {
-    const [source] = state.named(subject);
-    const since = previous.find(({ open, facts }) => open && facts.subject === subject)?.start;
-    return { cluster: source && scopeOf(source), subject, why, ts: since ?? new Date(now).toISOString() };
+  const losses = [
+    ...[...lost].map(([subject, why]) => ({ cluster: state.named(subject).map(scopeOf)[0], subject, why })),
+    ...board.lostInFleet.map(({ scope, source, lost: why }) => ({ cluster: scope, subject: source, why, fleet: true })),
+  ];
+  const rows = losses.map((loss) => {
+    const since = previous.find(({ open, facts }) => open && facts.subject === loss.subject)?.start;
+    return { ...loss, ts: since ?? new Date(now).toISOString() };
   });
   state.ledger.replace(OWNER, applyRule(SOURCE_LOST, rows, previous, now), now, () => true);
 }

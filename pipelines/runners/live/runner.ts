@@ -1,5 +1,9 @@
 import { InputError } from "../../../ingest/errors.js";
 import type { Incident } from "../../diagnosis/report.js";
+import type { KafkaClient } from "../kafka/client.js";
+import type { KafkaConfig } from "../kafka/config.js";
+import { Follower } from "../kafka/follow/follower.js";
+import { LiveFleetSink, type FleetStore } from "../kafka/follow/sink.js";
 import { Refusal } from "../line-sink.js";
 import type { LiveCluster, LiveService, LiveStatistics, LiveUpdate, SourceStatus } from "../live-service.js";
 import { Board } from "./board.js";
@@ -12,6 +16,12 @@ import { Settler } from "./settler.js";
 import type { RunnerState } from "./state.js";
 import { Writer } from "./writer.js";
 
+export interface Fleet {
+  config: KafkaConfig;
+  connect(): Promise<KafkaClient>;
+  store: FleetStore;
+}
+
 const TICK = 200;
 const HOUSEKEEPING_EVERY = 5000;
 
@@ -22,6 +32,7 @@ export class LiveRunner implements LiveService {
   private readonly writer: Writer;
   private readonly rules: RuleRunner;
   private readonly settler: Settler;
+  private fleet: { sink: LiveFleetSink; follower: Follower } | undefined;
   private timer: NodeJS.Timeout | undefined;
   private nextCatchUp: Promise<void> | undefined;
   private stopping: Promise<void> | undefined;
@@ -39,13 +50,14 @@ export class LiveRunner implements LiveService {
   }
 
   /** On a full disk it starts all the same, to serve what is stored. */
-  async start(): Promise<void> {
+  async start(fleet?: Fleet): Promise<void> {
     try {
       await this.writer.turn(() => keepHouse(this.context, this.writer, this.board));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       if (error.reason !== "full" || !this.writer.state) throw new InputError(error.message);
     }
+    if (fleet) await this.follow(fleet);
     this.schedule();
   }
 
@@ -75,6 +87,7 @@ export class LiveRunner implements LiveService {
     const now = clock();
     const scopes = [...this.writer.state.scopes.values()];
     const waiting = scopes.map(({ waitingSince }) => waitingSince ?? now);
+    const fault = scopes.find((scope) => scope.fault)?.fault ?? this.fleet?.follower.failure;
     return {
       linesStored: counters.linesStored,
       lateEvents: counters.lateEvents,
@@ -85,7 +98,8 @@ export class LiveRunner implements LiveService {
       storeBytes: counters.storeBytes,
       deliveries: [...counters.deliveries.values()].map((each) => ({ ...each })),
       outboxPending: this.paging.deliveries().filter(({ state }) => state === "pending").length,
-      unhealthy: store.shortage() ?? this.writer.failure?.message ?? scopes.find(({ fault }) => fault)?.fault ?? null,
+      fleet: this.fleet?.follower.statistics(),
+      unhealthy: store.shortage() ?? this.writer.failure?.message ?? fault ?? null,
     };
   }
 
@@ -115,8 +129,16 @@ export class LiveRunner implements LiveService {
     return (this.stopping ??= this.shutDown());
   }
 
+  private async follow({ config, connect, store }: Fleet): Promise<void> {
+    const sink = new LiveFleetSink(this.context, this.writer, this.board, store);
+    await sink.start();
+    this.fleet = { sink, follower: new Follower(connect, config, sink, this.context.logger) };
+  }
+
   private async shutDown(): Promise<void> {
     clearTimeout(this.timer);
+    await this.fleet?.follower.stop();
+    await this.fleet?.sink.stop();
     await this.sink.close();
     await this.rules.stop();
     // A failure is in the log, and the next start reads the lines again.

@@ -2,11 +2,12 @@ import { causeOf } from "../../../ingest/errors.js";
 import type { Input } from "../../../ingest/input.js";
 import type { LineRecord } from "../../../ingest/parsed.js";
 import { unique } from "../../collections.js";
-import type { ClusterReport, Incident } from "../../diagnosis/report.js";
+import type { ClusterReport } from "../../diagnosis/report.js";
 import { LiveScope, type ScopeView } from "../../live/scope.js";
-import { MINUTE, SECOND } from "../../state/run.js";
+import { SECOND } from "../../state/run.js";
 import { Census } from "./census.js";
 import { outlivesItsLines, scopeOwner } from "./kept.js";
+import { Lateness } from "./lateness.js";
 import type { Ledger } from "./ledger.js";
 import type { ClusterNames } from "./names.js";
 import type { Context } from "./options.js";
@@ -16,13 +17,13 @@ import type { StoredSource } from "./store.js";
 /** These bound what is read again after a crash, and how old the SQL views of a killed server are. */
 const LINES_PER_CHECKPOINT = 200_000;
 const SAVE_EVERY = 15 * SECOND;
-const QUIET_BEFORE_REBUILD = 5 * SECOND;
-const BETWEEN_REBUILDS = 5 * MINUTE;
 
 export interface ScopedCluster {
   report: ClusterReport;
   scope: string;
   sources: number[];
+  /** When its last line reached Kafka, if it comes from there. */
+  arrivedAt?: number;
 }
 
 const keyOf = ({ id }: StoredSource): string => String(id);
@@ -44,9 +45,7 @@ export class ScopeRunner {
   private hasUnviewedLines = false;
   private unsavedLines = 0;
   private savedAt = -Infinity;
-  private stranded = false;
-  private lateAt = -Infinity;
-  private rebuiltAt = -Infinity;
+  private readonly lateness: Lateness;
 
   constructor(
     readonly name: string,
@@ -56,6 +55,7 @@ export class ScopeRunner {
   ) {
     this.engine = new LiveScope(context.configuration.settings);
     this.census = new Census(context.limits);
+    this.lateness = new Lateness(name, context);
   }
 
   add(source: StoredSource): void {
@@ -94,10 +94,8 @@ export class ScopeRunner {
     const { name: scope, names } = this;
     this.unsavedView = view;
     this.hasUnviewedLines = false;
-    this.stranded = view.stranded;
-    const isPast = ({ end }: Incident): boolean => (end === null ? 0 : Date.parse(end)) < view.forgottenBefore;
     const incidents = view.incidents.map((incident) => names.publish(scope, incident));
-    this.ledger.replace(scopeOwner(scope), incidents, now, isPast);
+    this.ledger.see(scopeOwner(scope), incidents, now, view.forgottenBefore);
     this.clusters = view.clusters.map((report, n) => ({
       report: { ...report, name: names.of(scope, report.name) },
       scope,
@@ -137,8 +135,7 @@ export class ScopeRunner {
   }
 
   wantsRebuild(now: number): boolean {
-    if (this.fault || (this.engine.lateEvents === 0 && !this.stranded)) return false;
-    if (now - this.lateAt < QUIET_BEFORE_REBUILD || now - this.rebuiltAt < BETWEEN_REBUILDS) return false;
+    if (this.fault || !this.lateness.wantsRebuild(this.engine, now)) return false;
     return this.storedLines <= this.context.limits.rebuildLines;
   }
 
@@ -155,30 +152,20 @@ export class ScopeRunner {
     );
     await store.clearScope(this.name);
     this.engine = new LiveScope(configuration.settings);
-    this.rebuiltAt = now;
     await this.replay(now);
     await store.noteParsed(sources);
     this.ledger.prune();
-    this.engine.forgetLateEvents();
+    this.lateness.rebuilt(this.engine, now);
     await this.save(now, true);
   }
 
   /** A fault in one scope's engine must not stop the storing of lines, or the pages of other scopes. */
   private view(now: number, force: boolean, unfinished: string[]): ScopeView | undefined {
-    const { engine, name: scope } = this;
-    const { counters, logger } = this.context;
-    const before = engine.lateEvents;
     try {
-      const view = this.fault ? undefined : engine.view(now, { force, unfinished });
-      const events = engine.lateEvents - before;
-      if (events === 0) return view;
-      if (now - this.lateAt > BETWEEN_REBUILDS) logger.warn({ scope, events }, "events came too late to be reordered");
-      counters.lateEvents += events;
-      this.lateAt = now;
-      return view;
+      return this.fault ? undefined : this.lateness.watch(this.engine, now, { force, unfinished });
     } catch (error) {
-      this.fault = `scope ${JSON.stringify(scope)} is no longer diagnosed: ${causeOf(error)}`;
-      logger.error({ err: error }, this.fault);
+      this.fault = `scope ${JSON.stringify(this.name)} is no longer diagnosed: ${causeOf(error)}`;
+      this.context.logger.error({ err: error }, this.fault);
       return undefined;
     }
   }

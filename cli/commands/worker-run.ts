@@ -1,0 +1,49 @@
+import { Worker } from "../../pipelines/runners/kafka/worker/worker.js";
+import { prepareArchive } from "../../queries/fleet/folder.js";
+import { workerContext } from "../../queries/fleet/worker-context.js";
+import { listenForWorker } from "../../server/worker.js";
+import { loadConfig, setupOf } from "../config/load.js";
+import { checkFlags, stderrLogger, stopSignal } from "./daemon.js";
+import { openKafka, requireKafkaConfig, type KafkaOptions } from "./kafka-options.js";
+
+export interface WorkerOptions extends KafkaOptions {
+  archive?: string;
+  listen?: string;
+  config?: string;
+}
+
+export async function work(options: WorkerOptions): Promise<void> {
+  checkFlags(options);
+  const signalled = stopSignal();
+  const file = options.config === undefined ? {} : await loadConfig(options.config);
+  const kafka = await requireKafkaConfig(options, file.kafka);
+  const config = { ...kafka, archive: prepareArchive(options.archive ?? kafka.archive, "write") };
+  const { settings, reading } = setupOf(file);
+  const logger = stderrLogger();
+  logger.level = file.server?.logLevel ?? "info";
+  const client = await openKafka(config, logger);
+  const { retention, liveLimits: limits } = file;
+  const context = workerContext({
+    client,
+    config,
+    logger,
+    settings,
+    overrideFor: reading.overrideFor,
+    retention,
+    limits,
+  });
+  const running: { stop(): Promise<void> }[] = [];
+  try {
+    const worker = await Worker.start(context);
+    running.push(worker);
+    const listener =
+      options.listen === undefined ? undefined : await listenForWorker(options.listen, worker, context.counters);
+    if (listener) running.push({ stop: () => listener.close() });
+    logger.info({ url: listener?.url, archive: config.archive }, "joined the workers");
+    logger.info({ signal: await signalled }, "stopping");
+  } finally {
+    await Promise.all(running.map((each) => each.stop()));
+    await client.close();
+  }
+  logger.info("stopped");
+}

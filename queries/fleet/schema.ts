@@ -1,0 +1,85 @@
+// The tables that workers publish, and that a server keeps in its `fleet` schema.
+import { quotedString } from "@duckdb/node-api";
+import { LOG_COLUMNS, LOGS_VIEW } from "../derived/logs.js";
+import { FLAG, NUMBER, TEXT, TIME } from "../derived/table.js";
+import { columnList, TABLES, viewOf } from "../derived/write.js";
+import type { Columns } from "../store/database.js";
+
+/** Every record has a scope of its own. Which configuration is the latest changes after its row is final. */
+const COMPUTED: Record<string, string> = {
+  scope: "scope",
+  latest: "row_number() OVER (PARTITION BY cluster, node ORDER BY ts DESC NULLS FIRST, line DESC) = 1",
+};
+
+const withoutComputed = (columns: Columns): Columns =>
+  Object.fromEntries(Object.entries(columns).filter(([name]) => !(name in COMPUTED)));
+
+export const FLEET_COLUMNS: Record<string, Columns> = {
+  ...Object.fromEntries(Object.entries(TABLES).map(([name, { columns }]) => [name, withoutComputed(columns)])),
+  services: { cluster: TEXT, id: TEXT, node: TEXT, registered: FLAG },
+  sources: { file: TEXT, lines: NUMBER, last_line_at: TIME, lost: TEXT },
+  writers: { file: TEXT, writer: "INTEGER", cluster: TEXT, node: TEXT, system: TEXT },
+  files: { path: TEXT },
+};
+
+/** A row's identity and when it was published, and then its columns. */
+export const storedColumns = (table: string): Columns => ({
+  row_id: "UBIGINT",
+  published_at: "DOUBLE",
+  scope: TEXT,
+  ...FLEET_COLUMNS[table],
+});
+
+/** Of a Parquet file in the archive. */
+export const ARCHIVE_COLUMNS: Columns = {
+  scope: TEXT,
+  day: "DATE",
+  ts: TIME,
+  file: TEXT,
+  line: NUMBER,
+  writer: "INTEGER",
+  level: TEXT,
+  logger: TEXT,
+  understood: TEXT,
+  raw: TEXT,
+  message_at: "INTEGER",
+  message_tail: "INTEGER",
+  message: TEXT,
+};
+
+/** The lines of these files. Their folders' names may be shortened, so scope and day are read from inside. */
+export function linesIn(files: string[]): string {
+  const nothing = Object.entries(ARCHIVE_COLUMNS).map(([name, type]) => `NULL::${type} AS "${name}"`);
+  if (files.length === 0) return `(SELECT ${nothing.join(", ")} WHERE false)`;
+  return `read_parquet([${files.map(quotedString).join(", ")}], hive_partitioning = false)`;
+}
+
+/** Recent files change with every commit and are few. The others are many, so they have a view of their own. */
+export const ARCHIVE_PARTS = ["recent", "filed"] as const;
+export type ArchivePart = (typeof ARCHIVE_PARTS)[number];
+
+export const archiveView = (part: ArchivePart, files: string[]): string =>
+  `CREATE OR REPLACE VIEW fleet.${part}_lines AS FROM ${linesIn(files)}`;
+
+export const POSITION_COLUMNS: Columns = { topic: TEXT, partition: "INTEGER", offset: "DOUBLE" };
+
+export const FLEET_TABLES = [
+  "CREATE SCHEMA IF NOT EXISTS fleet",
+  `CREATE TABLE IF NOT EXISTS fleet.positions (${columnList(POSITION_COLUMNS)})`,
+  ...Object.keys(FLEET_COLUMNS).map(
+    (table) => `CREATE TABLE IF NOT EXISTS fleet.${table} (${columnList(storedColumns(table))})`,
+  ),
+].join(";\n");
+
+const ARCHIVED_LOGS = `
+  SELECT ${LOG_COLUMNS} FROM (FROM fleet.recent_lines UNION ALL FROM fleet.filed_lines) s
+  LEFT JOIN fleet.writers w USING (scope, file, writer)`;
+
+/** The public views, each with one more part. */
+export const FLEET_VIEWS = [
+  `${LOGS_VIEW} UNION ALL ${ARCHIVED_LOGS}`,
+  ...Object.entries(TABLES).map(([name, { columns }]) => {
+    const list = Object.keys(columns).map((column) => COMPUTED[column] ?? `"${column}"`);
+    return `${viewOf(name, columns, ["derived", "recent"])} UNION ALL SELECT ${list.join(", ")} FROM fleet.${name}`;
+  }),
+].join(";\n");

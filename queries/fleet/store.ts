@@ -1,0 +1,117 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { groupBy } from "../../pipelines/collections.js";
+import { TOPIC_OF_TABLE, type OutputTable, type Row } from "../../pipelines/runners/kafka/changes.js";
+import type { Position } from "../../pipelines/runners/kafka/client.js";
+import type { TimedChange } from "../../pipelines/runners/kafka/follow/follower.js";
+import type { FleetStore } from "../../pipelines/runners/kafka/follow/sink.js";
+import type { FleetPicture } from "../../pipelines/runners/live/board.js";
+import { DAY } from "../../pipelines/runners/live/options.js";
+import type { Retention } from "../../pipelines/runners/live/store.js";
+import { MEGABYTE } from "../live/disk.js";
+import { usedBlockBytes } from "../live/retention.js";
+import { toJson, type Database } from "../store/database.js";
+import { isArchivePath } from "./folder.js";
+import { readPicture } from "./picture.js";
+import { ROW_SCHEMAS } from "./row-schemas.js";
+import {
+  ARCHIVE_PARTS,
+  archiveView,
+  FLEET_TABLES,
+  FLEET_VIEWS,
+  POSITION_COLUMNS,
+  storedColumns,
+  type ArchivePart,
+} from "./schema.js";
+
+const EXPIRE_EVERY = 600_000;
+const HISTORY = Object.entries(TOPIC_OF_TABLE).flatMap(([table, topic]) =>
+  topic === "events" || topic === "changes" ? table : [],
+);
+
+const partOf = (scope: string): ArchivePart => (scope === "" ? "recent" : "filed");
+
+export class DuckFleetStore implements FleetStore {
+  private expiredAt = -Infinity;
+
+  constructor(
+    private readonly database: Database,
+    private readonly archive: string,
+  ) {}
+
+  check(table: OutputTable, row: Row): string | undefined {
+    const issue = ROW_SCHEMAS[table].safeParse(row).error?.issues[0];
+    return issue && `${table}.${issue.path.join(".")}: ${issue.message}`;
+  }
+
+  positions(): Promise<Position[]> {
+    return this.database.all("FROM fleet.positions");
+  }
+
+  async save(changes: TimedChange[], positions: Position[]): Promise<void> {
+    const { database } = this;
+    const numberOf = ({ id }: TimedChange): string => String(BigInt(`0x${id}`));
+    for (const [table, own] of groupBy(changes, (change) => change.table)) {
+      await database.run(`DELETE FROM fleet.${table} WHERE row_id IN (SELECT unnest($1::JSON::UBIGINT[]))`, [
+        toJson(own.map(numberOf)),
+      ]);
+      const rows = own.flatMap((change) =>
+        change.row ? { ...change.row, row_id: numberOf(change), published_at: change.at, scope: change.scope } : [],
+      );
+      await database.insert(`fleet.${table}`, storedColumns(table), rows);
+    }
+    const key = ({ topic, partition }: Position): string => `${partition} ${topic}`;
+    await database.deleteWhere("fleet.positions", `"partition" || ' ' || topic`, positions.map(key));
+    await database.insert("fleet.positions", POSITION_COLUMNS, positions);
+    for (const part of new Set(changes.flatMap(({ table, scope }) => (table === "files" ? partOf(scope) : []))))
+      await this.list(part);
+  }
+
+  picture(scopes?: string[]): Promise<FleetPicture> {
+    return readPicture(this.database, scopes);
+  }
+
+  async attach(): Promise<void> {
+    await this.database.run(FLEET_TABLES);
+    for (const part of ARCHIVE_PARTS) await this.list(part);
+    await this.database.run(FLEET_VIEWS);
+  }
+
+  async detachArchive(): Promise<void> {
+    for (const part of ARCHIVE_PARTS) await this.database.run(archiveView(part, []));
+  }
+
+  /** By age, and in a store that is over its size also the oldest tenth. */
+  async expire({ lineDays, storeMegabytes }: Retention, now: number): Promise<void> {
+    if (Math.abs(now - this.expiredAt) < EXPIRE_EVERY) return;
+    this.expiredAt = now;
+    const { database } = this;
+    const isFull = (await usedBlockBytes(database)) > storeMegabytes * MEGABYTE;
+    const [tenth] = isFull
+      ? await database.all<{ at: number | null }>('SELECT approx_quantile(published_at, 0.1) AS "at" FROM fleet.events')
+      : [];
+    const before = [String(Math.max(now - lineDays * DAY, tenth?.at ?? 0))];
+    for (const table of HISTORY)
+      await database.run(`DELETE FROM fleet.${table} WHERE published_at <= $1::DOUBLE`, before);
+    for (const table of ["leaders", "leaderless"])
+      await database.run(
+        `DELETE FROM fleet.${table} WHERE published_at <= $1::DOUBLE AND ended_at IS NOT NULL`,
+        before,
+      );
+  }
+
+  /** A server that is behind may know of files that have since been replaced. */
+  private async list(part: ArchivePart): Promise<void> {
+    const { database, archive } = this;
+    const rows = await database.all<{ path: string }>(
+      `SELECT path FROM fleet.files WHERE (scope = '') = ${part === "recent"} ORDER BY path`,
+    );
+    const files = rows.flatMap(({ path }) => (isArchivePath(path) ? join(archive, path) : []));
+    await database.run(
+      archiveView(
+        part,
+        files.filter((file) => existsSync(file)),
+      ),
+    );
+  }
+}

@@ -1,0 +1,42 @@
+// A worker's health and metrics. They hold no line's text, so they need no token.
+import type { WorkerCounters } from "../pipelines/runners/kafka/worker/context.js";
+import type { Worker } from "../pipelines/runners/kafka/worker/worker.js";
+import { serverSchema } from "./config.js";
+import { json, send, type Reply } from "./http.js";
+import { Listener } from "./listener.js";
+import { metricsReply, renderWithProcess, type Metric, type Sample } from "./metrics.js";
+
+function metricsOf(worker: Worker, counters: WorkerCounters): Metric[] {
+  const partitions = worker.partitions();
+  const lags = partitions.flatMap(({ partition, lag }): Sample[] =>
+    lag === null ? [] : [[{ partition: String(partition) }, lag]],
+  );
+  const own: Metric[] = [
+    ["healthy", "1 while all its partitions are diagnosed.", Number(worker.unhealthy === undefined)],
+    ["partitions", "Partitions that the group has given it.", partitions.length],
+    ["scopes", "Scopes in its partitions.", partitions.reduce((sum, { scopes }) => sum + scopes, 0)],
+    ["lag_records", "Records of lines that it has yet to read.", lags],
+    ["lines_total", "Lines read. A takeover reads again what was not committed.", counters.lines],
+    ["published_total", "Output records committed.", counters.published],
+    ["dead_letters_total", "Records of lines that could not be used.", counters.deadLetters],
+    ["resent_records_total", "Records that were left out because their sender had sent them.", counters.resentRecords],
+    ["missed_records_total", "Records that the broker deleted before they were read.", counters.missedRecords],
+    ["late_events_total", "Events that came after the reordering window.", counters.lateEvents],
+    ["dropped_events_total", "Events beyond a scope's limits.", counters.droppedEvents],
+    ["commits_total", "Transactions committed.", counters.commits],
+    ["takeovers_total", "Partitions taken over.", counters.takeovers],
+    ["failures_total", "Times that a partition was dropped, to be taken over anew.", counters.failures],
+  ];
+  return own.map(([name, ...rest]) => [`worker_${name}`, ...rest]);
+}
+
+export function listenForWorker(listen: string, worker: Worker, counters: WorkerCounters): Promise<Listener> {
+  function answer(path: string): Reply {
+    if (path === "/metrics") return metricsReply(renderWithProcess(metricsOf(worker, counters)));
+    if (path !== "/healthz") return json({ error: "a worker has only /healthz and /metrics" }, 404);
+    return worker.unhealthy === undefined ? json({ status: "ok" }) : json({ error: worker.unhealthy }, 503);
+  }
+  return Listener.open(serverSchema.parse({ listen, connections: 32 }), (request, response) =>
+    send(response, answer(request.url!.split("?")[0]!)),
+  );
+}
