@@ -48,7 +48,7 @@ function lineCount(text: string): number {
 }
 
 /** Latin-1 is ten times quicker to decode than UTF-8, and serves for ASCII and the `µ` in Go's durations. */
-function decodeSimple(block: Buffer): string | undefined {
+export function decodeSimple(block: Buffer): string | undefined {
   const bytes = block.toString("latin1");
   if (isAscii(block)) return bytes;
   const text = bytes.replaceAll("\xc2\xb5", "µ");

@@ -81,28 +81,31 @@ export class Database {
     return (await (await this.enqueue(() => this.execute(sql, values))).getRowObjectsJS()) as Row[];
   }
 
-  /** Keeps the statement prepared, so that it starts at once and needs the JavaScript thread no more until it ends. */
-  async runOften(sql: string, values: DuckDBValue[]): Promise<void> {
+  /**
+   * Keeps the statement prepared, so that it starts at once and needs the JavaScript thread no more until it ends.
+   * Cast each parameter to VARCHAR, or DuckDB plans it again every time.
+   */
+  async runOften(sql: string, values: string[]): Promise<void> {
     await this.enqueue(async () => {
       const statement = this.prepared.get(sql) ?? (await this.connection.prepare(sql));
       this.prepared.set(sql, statement);
-      return bindAndRun(statement, values);
+      return bindAndRun(statement, values).finally(() => statement.clearBindings());
     });
   }
 
   /** Crosses into DuckDB once for many rows. `columns` are the table's, in order. */
   async insert(table: string, columns: Columns, rows: object[]): Promise<void> {
-    const sql = `INSERT INTO ${table} SELECT r.* FROM (SELECT unnest(from_json($1, '${JSON.stringify([columns])}')) AS r)`;
+    const sql = `INSERT INTO ${table} SELECT r.* FROM (SELECT unnest(from_json($1::VARCHAR, '${JSON.stringify([columns])}')) AS r)`;
     for (let from = 0; from < rows.length; from += ROWS_PER_INSERT)
-      await this.run(sql, [toJson(rows.slice(from, from + ROWS_PER_INSERT))]);
+      await this.runOften(sql, [toJson(rows.slice(from, from + ROWS_PER_INSERT))]);
   }
 
   /** Deletes the rows whose `column` holds one of the values. */
   async deleteWhere(table: string, column: string, values: string[] | number[]): Promise<void> {
     if (values.length === 0) return;
     const type = typeof values[0] === "string" ? "VARCHAR" : "BIGINT";
-    const list = `unnest(from_json($1, '["${type}"]'))`;
-    await this.run(`DELETE FROM ${table} WHERE ${column} IN (SELECT ${list})`, [toJson(values)]);
+    const list = `unnest(from_json($1::VARCHAR, '["${type}"]'))`;
+    await this.runOften(`DELETE FROM ${table} WHERE ${column} IN (SELECT ${list})`, [toJson(values)]);
   }
 
   /** One at a time: whatever runs on this database meanwhile is part of it. */

@@ -4,7 +4,7 @@ import { getOrAdd } from "../../pipelines/collections.js";
 import { toJson, type Database } from "./database.js";
 import { IntegerList } from "./integer-list.js";
 
-const BATCH_CHARACTERS = 1 << 20;
+const BATCH_CHARACTERS = 1 << 19;
 const BATCH_LINES = 20_000;
 /** JavaScript counts these as two characters, and DuckDB as one. */
 const SURROGATE = /[\ud800-\udfff]/;
@@ -22,7 +22,7 @@ const HEADERS = JSON.stringify([
   },
 ]);
 
-/** The parameters are typed, and become columns first. Otherwise DuckDB plans each batch, and splits it slowly there. */
+/** If DuckDB has to plan again, it folds an expression of parameters a value at a time, so they become columns first. */
 const insertInto = (table: string): string => `
   INSERT INTO ${table}
   SELECT source, line, raw, writer, written, clock, level, understood, logger, greatest(start, 0), tail,
@@ -37,7 +37,7 @@ const insertInto = (table: string): string => `
         ${integers("tails")} AS tail,
         ${integers("header_numbers")} AS header
       FROM (
-        SELECT $1::VARCHAR AS raws, $2::VARCHAR AS lines, $3::VARCHAR AS times, $4::BIGINT AS first_time,
+        SELECT $1::VARCHAR AS raws, $2::VARCHAR AS lines, $3::VARCHAR AS times, $4::VARCHAR::BIGINT AS first_time,
           $5::VARCHAR AS starts, $6::VARCHAR AS tails, from_json($7::VARCHAR, '["VARCHAR"]') AS messages,
           from_json($8::VARCHAR, '${HEADERS}') AS headers, $9::VARCHAR AS header_numbers)))`;
 
@@ -72,12 +72,12 @@ class Batch {
     this.headerOfLine.push(this.headerOf(source, record));
   }
 
-  values(): (string | bigint)[] {
+  values(): string[] {
     return [
       this.raws.join("\n"),
       this.lines.join(),
       this.times.join(),
-      BigInt(this.epoch),
+      String(this.epoch),
       this.starts.join(),
       this.tails.join(),
       toJson(this.messages),

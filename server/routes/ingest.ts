@@ -9,6 +9,7 @@ import {
   otlpReply,
   type RequestHead,
 } from "../../pipelines/runners/inputs/index.js";
+import { countLines } from "../../pipelines/runners/inputs/lines.js";
 import type { LineBatch } from "../../pipelines/runners/line-sink.js";
 import { json, readBody, tooMany } from "../http.js";
 import { route, type Call } from "../route.js";
@@ -48,9 +49,7 @@ async function store({ app, request, query }: Call<RequestHead["query"]>, decode
 }
 
 function linesIn(batches: LineBatch[]): number {
-  let lines = 0;
-  for (const { text } of batches) for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lines++;
-  return lines;
+  return batches.reduce((sum, { text }) => sum + countLines(text), 0);
 }
 
 export const ingestRoutes = [

@@ -8,6 +8,16 @@ import { requestOf } from "./requests.js";
 import type { RunnerState } from "./state.js";
 import type { StoredRequest, StoredSource } from "./store.js";
 
+/** The store inserts one piece while the next is parsed. */
+const CHARACTERS_PER_PIECE = 1 << 17;
+
+function* piecesOf(text: string): Iterable<string> {
+  for (let start = 0, end; start < text.length; start = end) {
+    end = text.indexOf("\n", start + CHARACTERS_PER_PIECE) + 1 || text.length;
+    yield text.slice(start, end);
+  }
+}
+
 export class Append {
   readonly touched = new Set<StoredSource>();
   lines = 0;
@@ -28,10 +38,7 @@ export class Append {
     if (batches.length > 0 && this.shortage) return new Refusal("full", this.shortage);
     const refusal = this.overLimit(batches);
     if (refusal) return refusal;
-    for (const batch of batches) {
-      this.store(batch);
-      await this.context.store.drain();
-    }
+    for (const batch of batches) await this.store(batch);
     for (const request of unique(batches.flatMap((batch) => requestOf(batch) ?? []))) {
       state.requests.add({ request, storedAt: now });
       this.requests.push({ request, storedAt: now });
@@ -46,7 +53,7 @@ export class Append {
     await store.saveRequests(this.requests);
   }
 
-  private store(batch: LineBatch): void {
+  private async store(batch: LineBatch): Promise<void> {
     const { state } = this;
     const override = state.overrideOf(batch);
     const scope = state.scope(scopeOf({ override }));
@@ -56,7 +63,10 @@ export class Append {
       if (override.node) scope.census.addNode(override.node);
     }
     const before = source.lines;
-    if (batch.text !== "") scope.push(source, batch.text, this.now);
+    for (const piece of piecesOf(batch.text)) {
+      scope.push(source, piece, this.now);
+      await this.context.store.drain();
+    }
     this.lines += source.lines - before;
     this.touched.add(source);
     if (batch.position === undefined) return;

@@ -31,7 +31,7 @@ export class Intake implements LineSink {
   ) {}
 
   async write(batches: LineBatch[]): Promise<void> {
-    const bytes = batches.reduce((sum, { text }) => sum + Buffer.byteLength(text) + BYTES_PER_BATCH, 0);
+    const bytes = batches.reduce((sum, { text }) => sum + text.length + BYTES_PER_BATCH, 0);
     try {
       if (this.closed) throw new Refusal("busy", "the server is stopping");
       // One write may exceed the bound, or it could never be stored.

@@ -7,8 +7,8 @@ import type { ScopeRunner } from "./scope-runner.js";
 import type { RunnerState } from "./state.js";
 import type { Writer } from "./writer.js";
 
-/** A scope whose view took t rests for 4t, or longer if others took time too, but no longer than a page can afford. */
-const REST_PER_WORK = 4;
+/** A scope whose view took t rests for 9t, or longer if others took time too, but no longer than a page can afford. */
+const REST_PER_WORK = 9;
 const LONGEST_REST = 1200;
 
 /** `caught-up` makes the SQL views current, and `checkpoint` also leaves nothing to read again. */

@@ -42,6 +42,7 @@ export class Batches {
   private last: { origin: Origin; batch: LineBatch } | undefined;
   private readonly declared: Origin;
   private readonly requestHash: string;
+  private readonly lineBytes: number;
 
   constructor(
     private readonly protocol: string,
@@ -50,6 +51,7 @@ export class Batches {
     private readonly options: HttpOptions,
   ) {
     this.declared = { scope: parameter(head, "cluster"), node: parameter(head, "node") };
+    this.lineBytes = options.lineBytes ?? DEFAULT_HTTP_LIMITS.lineBytes;
     this.requestHash = createHash("sha256").update(body).digest("hex").slice(0, 32);
   }
 
@@ -64,16 +66,39 @@ export class Batches {
     this.append(line ?? text.replace(/\r?\n\s*/g, ""), origin, shipperTime);
   }
 
+  /** Takes a body's lines, each of which may be a shipper's record. */
+  addLines(text: string, origin: Origin): void {
+    if (this.needsNoChange(text)) {
+      this.batchFor(origin).text += text.endsWith("\n") ? text : `${text}\n`;
+      return;
+    }
+    const lines = text.split(/\r?\n/);
+    if (lines.at(-1) === "") lines.pop();
+    for (const line of lines) this.add(line, origin);
+  }
+
   finish(): LineBatch[] {
     return [...this.bySource.values()];
   }
 
+  /** Most bodies need not be split and joined again. */
+  private needsNoChange(text: string): boolean {
+    if (text === "" || text.includes("\r") || MAY_BE_RECORD.test(text)) return false;
+    // A character takes at most three bytes.
+    const longest = Math.floor(this.lineBytes / 3);
+    for (let start = 0; text.length - start > longest;) {
+      const end = text.lastIndexOf("\n", start + longest);
+      if (end < start) return false;
+      start = end + 1;
+    }
+    return true;
+  }
+
   private append(text: string, origin: Origin, time: unknown): void {
     const batch = this.batchFor(origin);
-    const { lineBytes = DEFAULT_HTTP_LIMITS.lineBytes } = this.options;
     for (const line of text.includes("\n") ? text.replace(/\r?\n$/, "").split(/\r?\n/) : [text]) {
       const front = time === undefined || line === "" || hasTimestamp(line) ? "" : envelope(time, origin);
-      batch.text += `${cutLine(front + line, lineBytes)}\n`;
+      batch.text += `${cutLine(front + line, this.lineBytes)}\n`;
     }
   }
 

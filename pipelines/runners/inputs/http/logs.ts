@@ -1,4 +1,4 @@
-import { detectEncoding } from "../../../../ingest/sources/text.js";
+import { decodeSimple, detectEncoding } from "../../../../ingest/sources/text.js";
 import type { LineBatch } from "../../line-sink.js";
 import { Batches } from "./batches.js";
 import { expand } from "./expand.js";
@@ -33,12 +33,6 @@ function* jsonValues(text: string): Iterable<string> {
   if (depth > 0) throw new Error("it ends inside an object");
 }
 
-function linesOf(text: string): string[] {
-  const lines = text.split(/\r?\n/);
-  if (lines.at(-1) === "") lines.pop();
-  return lines;
-}
-
 /** `POST /api/v1/logs?cluster=&node=`: text, NDJSON or a JSON array. */
 export async function decodeLogs(body: Buffer, head: RequestHead, options: HttpOptions = {}): Promise<LineBatch[]> {
   const type = mediaTypeOf(head);
@@ -48,9 +42,9 @@ export async function decodeLogs(body: Buffer, head: RequestHead, options: HttpO
     throw new BadRequest(415, "the body is not UTF-8 text; if it is compressed, say how in Content-Encoding");
   }
   const batches = new Batches("http", body, head, options);
-  const text = new TextDecoder().decode(bytes);
+  const text = decodeSimple(bytes) ?? new TextDecoder().decode(bytes);
   const origin = {};
-  const lines = type === "application/json" ? decodeAs("valid JSON", () => [...jsonValues(text)]) : linesOf(text);
-  for (const line of lines) batches.add(line, origin);
+  if (type !== "application/json") batches.addLines(text, origin);
+  else for (const line of decodeAs("valid JSON", () => [...jsonValues(text)])) batches.add(line, origin);
   return batches.finish();
 }
