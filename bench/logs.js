@@ -4,7 +4,13 @@ import { join } from "node:path";
 import { seeded } from "./random.js";
 
 export const START = Date.UTC(2024, 4, 13);
-const iso = (time) => new Date(time).toISOString();
+let last = { second: NaN, text: "" };
+
+function iso(time) {
+  const second = Math.floor(time / 1000);
+  if (second !== last.second) last = { second, text: new Date(time).toISOString().slice(0, 20) };
+  return `${last.text}${String(time % 1000).padStart(3, "0")}Z`;
+}
 
 export function weighted(random, choices) {
   let roll = random.below(100);
@@ -12,7 +18,7 @@ export function weighted(random, choices) {
 }
 
 /** Each returns [level, logger, message, fields]. */
-function consulTraffic(random) {
+export function consulTraffic(random) {
   const service = `web-${random.below(400)}`;
   return weighted(random, [
     [

@@ -5,7 +5,11 @@ export function seeded(seed) {
     return seed / 2 ** 32;
   };
   const below = (limit) => Math.floor(next() * limit);
-  const hex = (length) => Array.from({ length }, () => below(16).toString(16)).join("");
+  function hex(length) {
+    let digits = "";
+    while (digits.length < length) digits += "0123456789abcdef"[below(16)];
+    return digits;
+  }
   return {
     next,
     below,

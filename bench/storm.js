@@ -64,6 +64,7 @@ function clientTraffic(random) {
 /** Each node writes 200 lines a second. */
 const STEP = 5;
 
+/** Returns the files, and the kinds of incident planted in them. */
 export function writeStormLogs(folder, lines) {
   const client = (name, format) => ({ name, format, traffic: clientTraffic, step: STEP });
   const files = writeLogs(folder, lines, [
@@ -72,5 +73,5 @@ export function writeStormLogs(folder, lines) {
     client("consul-client-2.log", hclog),
     client("consul-client-3.json", hclogJson),
   ]);
-  return { files, planted: ["peer-unreachable", "no-leader", "check-critical"] };
+  return { files, planted: ["quorum-loss", "peer-unreachable", "no-leader", "term-inflation", "check-critical"] };
 }

@@ -1,6 +1,7 @@
 import { InputError } from "../ingest/errors.js";
 import type { Input } from "../ingest/input.js";
 import type { Problem } from "../ingest/sources/source.js";
+import type { Outcome } from "../pipelines/replay.js";
 import { readInputs, type ReadingOptions } from "../pipelines/runners/batch.js";
 import type { Settings } from "../pipelines/settings.js";
 import type { Database } from "../queries/store/database.js";
@@ -24,6 +25,8 @@ export async function setUp({ config, cluster, zone, year }: InputOptions): Prom
 
 export interface Loaded {
   inputs: Input[];
+  /** A store that was written has already replayed them. */
+  outcome?: Outcome;
   problems: Problem[];
   settings: Settings;
 }

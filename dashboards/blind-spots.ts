@@ -1,6 +1,6 @@
 import { groupBy } from "../pipelines/collections.js";
 import type { Report } from "../pipelines/diagnosis/report.js";
-import { counted, duration, listOf } from "../pipelines/words.js";
+import { counted, duration, listOf, withCommas } from "../pipelines/words.js";
 
 const MOST = 10;
 
@@ -49,7 +49,7 @@ export function blindSpotsOf({ input, blindSpots }: Report): string[] {
     ...assumptions.map(
       ({ assumption, files }) => `In ${files.length === 1 ? files[0] : counted(files.length, "file")}, ${assumption}.`,
     ),
-    `${input.unrecognized.toLocaleString("en-US")} of ${counted(input.lines, "line")} (${share > 0 && share < 0.1 ? "under 0.1" : share.toFixed(1).replace(".0", "")}%) were not understood${
+    `${withCommas(input.unrecognized)} of ${counted(input.lines, "line")} (${share > 0 && share < 0.1 ? "under 0.1" : share.toFixed(1).replace(".0", "")}%) were not understood${
       input.unexplained > 0
         ? `, and ${counted(input.unexplained, "warning or error has", "warnings or errors have")} a message that is not known`
         : ""

@@ -5,8 +5,13 @@ export function listOf(items: readonly string[], most = 6): string {
   return shown.length <= 1 ? (shown[0] ?? "") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
 }
 
+/** `1,234`. `toLocaleString` would load locale data, which takes longer than diagnosing an excerpt. */
+export function withCommas(count: number): string {
+  return String(count).replace(/(?<!\.\d*)\B(?=(?:\d{3})+\b)/g, ",");
+}
+
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${count.toLocaleString("en-US")} ${count === 1 ? noun : plural}`;
+  return `${withCommas(count)} ${count === 1 ? noun : plural}`;
 }
 
 export function isOrAre(items: readonly unknown[]): string {

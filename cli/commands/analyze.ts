@@ -5,9 +5,10 @@ import type { Severity } from "../../pipelines/detectors/detector.js";
 import { buildReport } from "../../pipelines/diagnosis/build-report.js";
 import { SEVERITIES } from "../../pipelines/diagnosis/chains.js";
 import type { Report } from "../../pipelines/diagnosis/report.js";
-import { withStore } from "../load.js";
+import { outcomeOf } from "../../pipelines/replay.js";
+import { load, withStore } from "../load.js";
 import { parseTime } from "../options.js";
-import { investigate, withInvestigationOptions, type InvestigationOptions } from "./investigating.js";
+import { checkRange, investigate, withInvestigationOptions, type InvestigationOptions } from "./investigating.js";
 
 interface AnalyzeOptions extends InvestigationOptions {
   since?: number;
@@ -32,9 +33,21 @@ const FORMATS: Record<string, (report: Report, options: AnalyzeOptions) => strin
     (await import("../../dashboards/markdown/post-mortem.js")).renderPostMortem(report, options),
 };
 
+/** Pseudonyms need every event. A plain report does not, and so its memory does not grow with them. */
+async function reportOf(paths: string[], options: AnalyzeOptions): Promise<Report> {
+  const { since, until } = options;
+  if (options.anonymize) {
+    const { run, problems, publish } = await investigate(paths, options, options);
+    return publish(buildReport(run, { problems, since }));
+  }
+  checkRange(options);
+  const { inputs, outcome, problems, settings } = await load(paths, options);
+  const run = outcome && until === undefined ? outcome : outcomeOf(inputs, { settings, until });
+  return buildReport(run, { problems, since });
+}
+
 async function asText(paths: string[], options: AnalyzeOptions): Promise<[Report, string]> {
-  const { run, problems, publish } = await investigate(paths, options, options);
-  const report = publish(buildReport(run, { problems, since: options.since }));
+  const report = await reportOf(paths, options);
   return [report, await FORMATS[options.format]!(report, options)];
 }
 

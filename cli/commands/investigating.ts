@@ -23,13 +23,17 @@ export interface Investigation {
   publish<Result>(result: Result): Result;
 }
 
+export function checkRange({ since, until }: { since?: number; until?: number }): void {
+  if (since !== undefined && until !== undefined && since > until) throw new InputError("--since is after --until");
+}
+
 export async function investigate(
   paths: string[],
   options: InvestigationOptions,
   { since, until }: { since?: number; until?: number } = {},
   read: () => Promise<Loaded> = () => load(paths, options),
 ): Promise<Investigation> {
-  if (since !== undefined && until !== undefined && since > until) throw new InputError("--since is after --until");
+  checkRange({ since, until });
   const { inputs, problems, settings } = await read();
   const run = replay(inputs, { settings, until });
   if (!options.anonymize) return { run, problems, translate: String, publish: (result) => result };

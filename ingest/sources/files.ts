@@ -13,7 +13,11 @@ export interface FoundFile {
   regular: boolean;
 }
 
-const byName = new Intl.Collator("en", { numeric: true }).compare;
+let collator: Intl.Collator | undefined;
+
+/** A collator loads locale data, which only a folder needs. */
+const byName = (a: string, b: string): number =>
+  (collator ??= new Intl.Collator("en", { numeric: true })).compare(a, b);
 
 export function listFiles(paths: string[], onProblem: ReadOptions["onProblem"]): FoundFile[] {
   const found: FoundFile[] = [];

@@ -66,8 +66,8 @@ export const checkCritical = defineDetector<Facts>()({
 
   finish(context) {
     for (const node of context.cluster.nodes.values()) {
-      for (const [id, { failing }] of node.checks)
-        if (failing && !node.watched) assess(node, id, failing.last.at, context, true);
+      if (node.watched) continue;
+      for (const [id, { failing }] of node.checks) if (failing) assess(node, id, failing.last.at, context, true);
     }
   },
 

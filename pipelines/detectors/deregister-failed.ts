@@ -17,6 +17,7 @@ interface Memory {
 }
 
 const MOST_REVISITED = 20;
+const MOST_CANDIDATES = 5;
 
 function raise(target: string, context: DetectorContext<Memory, Facts, object>, latest?: Mark): void {
   const { cluster, memory } = context;
@@ -27,8 +28,12 @@ function raise(target: string, context: DetectorContext<Memory, Facts, object>, 
 }
 
 function servicesContaining(cluster: ClusterState, text: string): Set<string> {
-  const ids = [cluster, ...cluster.nodes.values()].flatMap(({ services }) => [...services.keys()]);
-  return new Set(ids.filter((id) => id !== text && id.includes(text)).slice(0, 5));
+  const found: string[] = [];
+  for (const { services } of [cluster, ...cluster.nodes.values()]) {
+    for (const id of services.keys())
+      if (id.length > text.length && id.includes(text) && found.push(id) === MOST_CANDIDATES) return new Set(found);
+  }
+  return new Set(found);
 }
 
 export const deregisterFailed = defineDetector<Facts>()({

@@ -5,7 +5,7 @@ import { groupBy, overlaps } from "../collections.js";
 import { workloadOf } from "../detectors/commands.js";
 import type { Relation } from "../detectors/detector.js";
 import { detectors, detectorsByKind } from "../detectors/index.js";
-import type { ClusterIdentity } from "../identity/directory.js";
+import { nodeNamed, type ClusterIdentity } from "../identity/directory.js";
 import type { IncidentState } from "../incident-book.js";
 import { MINUTE } from "../state/run.js";
 
@@ -27,7 +27,7 @@ interface Located {
 }
 
 function locate(incident: IncidentState, cluster: ClusterIdentity): Located {
-  const nodes = cluster.nodes.filter(({ name }) => incident.nodes.includes(name));
+  const nodes = incident.nodes.flatMap((name) => nodeNamed(cluster, name) ?? []);
   const machines = new Set(
     [...incident.nodes, ...nodes.flatMap(({ aliases }) => aliases.map(hostOf))].filter((name) => !isLoopback(name)),
   );
@@ -56,7 +56,8 @@ function borrowFromAllocation(all: Located[]): void {
   }
 }
 
-function areRelated(relation: Relation, cause: Located, effect: Located, all: ClusterIdentity[]): boolean {
+/** `sole` holds the clusters that are the only one of their system in their scope. */
+function areRelated(relation: Relation, cause: Located, effect: Located, sole: Set<ClusterIdentity>): boolean {
   const sameCluster = cause.cluster === effect.cluster;
   if (cause.cluster.scope !== effect.cluster.scope) return false;
   const sameMachine =
@@ -66,10 +67,7 @@ function areRelated(relation: Relation, cause: Located, effect: Located, all: Cl
     return sameMachine || (sameCluster && cause.machines.size === 0 && cause.incident.kind === "storage-full");
   if (relation === "backend") {
     if (sameCluster) return cause.incident.kind !== effect.incident.kind;
-    const candidates = all.filter(
-      ({ system, scope }) => system === cause.cluster.system && scope === cause.cluster.scope,
-    );
-    return RUNS_ON[effect.cluster.system] === cause.cluster.system && (candidates.length === 1 || sameMachine);
+    return RUNS_ON[effect.cluster.system] === cause.cluster.system && (sole.has(cause.cluster) || sameMachine);
   }
   if (cause.incident.kind === "sync-failing") return sameMachine;
   const mentions = (a: Located, b: Located): boolean =>
@@ -104,6 +102,8 @@ export function findCauses(
   const byName = new Map(clusters.map((cluster) => [cluster.name, cluster]));
   const all = incidents.map((incident) => locate(incident, byName.get(incident.cluster)!));
   borrowFromAllocation(all);
+  const bySystem = groupBy(clusters, ({ system, scope }) => `${system} ${scope}`);
+  const sole = new Set([...bySystem.values()].flatMap((same) => (same.length === 1 ? same : [])));
   const byKind = groupBy(all, ({ incident }) => incident.kind);
   const causes = new Map(incidents.map((incident): [IncidentState, IncidentState[]] => [incident, []]));
   function leadsTo(from: IncidentState, to: IncidentState, seen = new Set<IncidentState>()): boolean {
@@ -112,7 +112,7 @@ export function findCauses(
   const links = all.flatMap((effect) =>
     Object.entries(detectorsByKind.get(effect.incident.kind)!.causes).flatMap(([kind, relation]) =>
       (byKind.get(kind) ?? [])
-        .filter((cause) => areClose(cause, effect) && areRelated(relation, cause, effect, clusters))
+        .filter((cause) => areClose(cause, effect) && areRelated(relation, cause, effect, sole))
         .map((cause) => ({ cause: cause.incident, effect: effect.incident })),
     ),
   );

@@ -3,7 +3,7 @@ import { compareText } from "../collections.js";
 import type { Story } from "../detectors/detector.js";
 import { detectorsByKind } from "../detectors/index.js";
 import type { Engine } from "../engine.js";
-import type { ClusterIdentity } from "../identity/directory.js";
+import { nodeNamed, type ClusterIdentity } from "../identity/directory.js";
 import type { IncidentState } from "../incident-book.js";
 import type { Mark } from "../observation.js";
 import type { Settings } from "../settings.js";
@@ -20,7 +20,7 @@ function storyOf(incident: IncidentState, identity: ClusterIdentity, state: Clus
   const { facts, subjects, nodes, start, end, latest } = incident;
   const length = start.dated ? (end ?? latest).at - start.at : 0;
   const listed = (name: string) => state.configuration?.members.find((member) => member.name === name);
-  const known = (name: string) => identity.nodes.find((node) => node.name === name);
+  const known = (name: string) => nodeNamed(identity, name);
   return {
     facts,
     subjects,

@@ -20,6 +20,13 @@ export interface ClusterIdentity {
   nodes: NodeIdentity[];
 }
 
+const nodesByName = new WeakMap<NodeIdentity[], Map<string, NodeIdentity>>();
+
+export function nodeNamed({ nodes }: ClusterIdentity, name: string): NodeIdentity | undefined {
+  if (!nodesByName.has(nodes)) nodesByName.set(nodes, new Map(nodes.map((node) => [node.name, node])));
+  return nodesByName.get(nodes)!.get(name);
+}
+
 export interface Placement {
   cluster: ClusterIdentity;
   node: string | null;
@@ -105,6 +112,6 @@ export class Directory {
   }
 
   private clusterOfPod(pod: string): ClusterIdentity | undefined {
-    return this.clusters.find(({ system, nodes }) => system !== "kubernetes" && nodes.some(({ name }) => name === pod));
+    return this.clusters.find((cluster) => cluster.system !== "kubernetes" && nodeNamed(cluster, pod));
   }
 }

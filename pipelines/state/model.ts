@@ -95,6 +95,8 @@ export interface NodeState {
   absent: Map<string, string>;
   services: Map<string, Service>;
   checks: Map<string, Check>;
+  /** By service, its checks that are called `service:ID:suffix`. */
+  suffixedChecks: Map<string, string[]>;
   lastServiceSync?: number;
 }
 
@@ -163,6 +165,7 @@ export function nodeOf(cluster: ClusterState, name: string): NodeState {
     absent: new Map(),
     services: new Map(),
     checks: new Map(),
+    suffixedChecks: new Map(),
   }));
 }
 

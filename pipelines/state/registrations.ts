@@ -28,8 +28,28 @@ function setService(
   });
 }
 
+/** A service's ID can have colons too, so `service:a:b:1` may be a check of `a` or of `a:b`. */
+function servicesBeforeSuffix(check: string): string[] {
+  const services: string[] = [];
+  for (let end = check.indexOf(":", 8); end >= 0 && check.startsWith("service:"); end = check.indexOf(":", end + 1))
+    services.push(check.slice(8, end));
+  return services;
+}
+
 function checkOf(node: NodeState, id: string, now: number): Check {
-  return getOrAdd(node.checks, id, () => ({ awaitingFirstPass: now - (node.lastServiceSync ?? -Infinity) < MINUTE }));
+  return getOrAdd(node.checks, id, () => {
+    for (const service of servicesBeforeSuffix(id)) getOrAdd(node.suffixedChecks, service, () => []).push(id);
+    return { awaitingFirstPass: now - (node.lastServiceSync ?? -Infinity) < MINUTE };
+  });
+}
+
+function forgetCheck({ checks, suffixedChecks }: NodeState, id: string): void {
+  if (!checks.delete(id)) return;
+  for (const service of servicesBeforeSuffix(id)) {
+    const others = suffixedChecks.get(service)!.filter((other) => other !== id);
+    if (others.length > 0) suffixedChecks.set(service, others);
+    else suffixedChecks.delete(service);
+  }
 }
 
 function setStatus(
@@ -67,9 +87,9 @@ export const registrations: Tracker = {
 
     "service-deregistered"({ service }, context) {
       setService(context, context.node, service, false);
-      const checks = context.node?.checks;
-      for (const id of checks?.keys() ?? [])
-        if (id === `service:${service}` || id.startsWith(`service:${service}:`)) checks!.delete(id);
+      const { node } = context;
+      if (node)
+        for (const id of [`service:${service}`, ...(node.suffixedChecks.get(service) ?? [])]) forgetCheck(node, id);
     },
 
     // Only a capture's calls have IDs. It shows what was asked of the agent, so it goes into the history alone.
@@ -94,7 +114,7 @@ export const registrations: Tracker = {
     },
     "service-unknown": ({ service }, context) => setService(context, context.node, service, false, true),
     "sync-failed": ({ service }, context) => service && setService(context, context.node, service, false, true),
-    "check-deregistered": ({ check }, { node }) => node?.checks.delete(check),
+    "check-deregistered": ({ check }, { node }) => node && forgetCheck(node, check),
 
     "check-result"({ check: id, status, error }, context) {
       const { node, mark } = context;

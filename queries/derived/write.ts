@@ -1,21 +1,24 @@
 import { groupBy } from "../../pipelines/collections.js";
+import { buildReport } from "../../pipelines/diagnosis/build-report.js";
 import { describeCluster } from "../../pipelines/diagnosis/clusters.js";
-import type { Report } from "../../pipelines/diagnosis/report.js";
 import type { ClusterIdentity } from "../../pipelines/identity/directory.js";
 import type { Observation } from "../../pipelines/observation.js";
-import type { Replay } from "../../pipelines/replay.js";
+import { replayInSteps, type Outcome } from "../../pipelines/replay.js";
 import { isSameProblem, outlivesItsLines } from "../../pipelines/runners/live/kept.js";
+import type { Settings } from "../../pipelines/settings.js";
 import { History } from "../../pipelines/state/history.js";
 import type { ClusterState } from "../../pipelines/state/model.js";
 import type { Columns, Database } from "../store/database.js";
 import { readIncidents } from "../store/incidents.js";
 import { readMeta, writeMeta } from "../store/migrations.js";
+import type { StoredInput } from "../store/parses.js";
 import type { StoredSource } from "../store/sources.js";
 import { engineStamp } from "../store/stamps.js";
 import { DIAGNOSIS_TABLES } from "./diagnosis-tables.js";
 import { HISTORY_TABLES } from "./history-tables.js";
 import { INCIDENT_TABLES, insertIncidents } from "./incident-tables.js";
 import { LOG_LOOKUPS, LOGS_VIEW, shiftRows, writerRows } from "./logs.js";
+import { STREAMED_TABLES, streamFacts } from "./streamed.js";
 import { TEXT, type ClusterFacts, type Table } from "./table.js";
 import { createTimedLines, fitTimedLines } from "./timed-lines.js";
 
@@ -85,25 +88,32 @@ export function rowsOf({ rows }: Table, facts: ClusterFacts): object[] {
   return rows(facts).map((row) => Object.assign(row, home));
 }
 
-/** Replaces all derived rows. `run` is a replay of `StoredInput`s. Call it in the transaction that added the lines. */
+/** Replays `inputs`, and replaces all derived rows. Call it in the transaction that added the lines. */
 export async function writeDerived(
   database: Database,
-  run: Replay,
-  { incidents }: Report,
+  inputs: StoredInput[],
+  settings: Settings | undefined,
   sources: StoredSource[],
-): Promise<void> {
+): Promise<Outcome> {
+  async function write(clusters: ClusterFacts[], streamed: boolean): Promise<void> {
+    for (const [name, table] of Object.entries(TABLES)) {
+      if (STREAMED_TABLES.has(name) !== streamed) continue;
+      const rows = clusters.flatMap((facts) => rowsOf(table, facts));
+      await database.insert(`derived.${name}`, scoped(table.columns), rows);
+    }
+  }
+  const { outcome: run, steps } = replayInSteps(inputs, { settings });
   await createTables(database);
   await writeMeta(database, "derived-by", "load");
   await database.insert("derived.writers", scoped(LOG_LOOKUPS.writers), writerRows(run));
   await database.insert("derived.shifts", scoped(LOG_LOOKUPS.shifts), await shiftRows(database, run));
   await fitTimedLines(database);
-  const clusters = factsOf(run.directory.clusters, run.engine.clusters, run.histories, run.observations);
-  for (const [name, table] of Object.entries(TABLES)) {
-    const rows = clusters.flatMap((facts) => rowsOf(table, facts));
-    await database.insert(`derived.${name}`, scoped(table.columns), rows);
-  }
+  const campaigns = await streamFacts(run, steps, (batch) => write(batch, true));
+  await write(factsOf(run.directory.clusters, run.engine.clusters, run.histories, campaigns), false);
+  const { incidents } = buildReport(run);
   const kept = (await readIncidents(database))
     .filter((record) => outlivesItsLines(record, sources))
     .flatMap(({ incident }) => (incidents.some((found) => isSameProblem(incident, found)) ? [] : incident));
   await insertIncidents(database, [...incidents, ...kept]);
+  return run;
 }

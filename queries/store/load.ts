@@ -1,6 +1,5 @@
 import type { Problem } from "../../ingest/sources/source.js";
-import { buildReport } from "../../pipelines/diagnosis/build-report.js";
-import { replay } from "../../pipelines/replay.js";
+import type { Outcome } from "../../pipelines/replay.js";
 import { forEachSource, type ReadingOptions } from "../../pipelines/runners/batch.js";
 import type { Settings } from "../../pipelines/settings.js";
 import { isDerivedByThisVersion, writeDerived } from "../derived/write.js";
@@ -18,6 +17,8 @@ export interface LoadOptions extends ReadingOptions {
 
 export interface Contents {
   inputs: StoredInput[];
+  /** The replay from which the tables were derived, if that has just been done. */
+  outcome?: Outcome;
   /** What could not be read, in this load or an earlier one. */
   problems: Problem[];
 }
@@ -66,9 +67,8 @@ export function loadPaths(database: Database, paths: string[], options: LoadOpti
     const parses = await readParses(database, sources.all);
     const passing = paths.length > 0 ? await addFiles(database, sources, parses, paths, options) : [];
     const inputs = inputsOf(sources.all, parses);
-    const run = replay(inputs, { settings: options.settings });
-    await writeDerived(database, run, buildReport(run), sources.all);
-    return { inputs, problems: [...passing, ...(await readProblems(database))] };
+    const outcome = await writeDerived(database, inputs, options.settings, sources.all);
+    return { inputs, outcome, problems: [...passing, ...(await readProblems(database))] };
   });
 }
 
