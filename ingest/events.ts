@@ -1,8 +1,9 @@
 // The event vocabulary. Events are product-neutral: detectors never see message text.
 // Other modules import only the types, which keeps zod off the start-up path.
 import { z } from "zod";
+import { SYSTEMS } from "./systems.js";
 
-export const systemSchema = z.enum(["consul", "nomad", "vault", "etcd", "kubernetes"]);
+export const systemSchema = z.enum(SYSTEMS);
 
 /** Whatever a line says about which node it means. */
 const ref = z.strictObject({ id: z.string().optional(), name: z.string().optional(), address: z.string().optional() });

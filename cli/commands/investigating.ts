@@ -42,14 +42,26 @@ export async function investigate(
   return { run: anonymizer.run, problems, translate: anonymizer.translate, publish: (each) => anonymizer.apply(each) };
 }
 
+/** A suggestion such as `Did you mean` names real nodes, so it is published like a result. */
+function built<Result>(build: () => Result, publish: Investigation["publish"]): Result {
+  try {
+    return build();
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(publish(error.message)) : error;
+  }
+}
+
 /** Prints a result as JSON or as text, and says on standard error what could not be read. */
 export function print<Result extends object>(
-  result: Result,
+  build: () => Result,
   { problems, publish }: Investigation,
   { format }: InvestigationOptions,
   render: (result: Result, style: Style) => string,
 ): void {
-  const published = publish({ ...result, warnings: problems.map(({ file, cause }) => `${file}: ${cause}`) });
+  const published = publish({
+    ...built(build, publish),
+    warnings: problems.map(({ file, cause }) => `${file}: ${cause}`),
+  });
   // Columns use the whole terminal, however wide. COLUMNS sets the width for a pipe.
   const style = styleFor(process.stdout);
   const width = Math.max(40, Math.min(process.stdout.columns || Number(process.env.COLUMNS) || style.width, 1000));

@@ -22,8 +22,8 @@ async function state(paths: string[], options: InvestigationOptions & { at?: num
   const { buildState } = await import("../../pipelines/investigation/state.js");
   const { renderState } = await import("../../dashboards/terminal/state.js");
   const found = await investigate(paths, options, { until: options.at });
-  const result = buildState(found.run, { at: options.at, nodes: options.node?.map(found.translate) });
-  print(result, found, options, (published, style) => renderState(published, style, options.verbose));
+  const build = () => buildState(found.run, { at: options.at, nodes: options.node?.map(found.translate) });
+  print(build, found, options, (published, style) => renderState(published, style, options.verbose));
 }
 
 export function addState(program: Command): void {

@@ -22,8 +22,8 @@ async function timeline(paths: string[], options: InvestigationOptions & { since
   const { buildTimeline } = await import("../../pipelines/investigation/timeline.js");
   const { renderTimeline } = await import("../../dashboards/terminal/timeline.js");
   const found = await investigate(paths, options, options);
-  const result = buildTimeline(found.run, { since: options.since, nodes: options.node?.map(found.translate) });
-  print(result, found, options, renderTimeline);
+  const build = () => buildTimeline(found.run, { since: options.since, nodes: options.node?.map(found.translate) });
+  print(build, found, options, renderTimeline);
 }
 
 export function addTimeline(program: Command): void {

@@ -14,8 +14,8 @@ async function whois(query: string, paths: string[], options: InvestigationOptio
   const { buildWhois } = await import("../../pipelines/investigation/whois.js");
   const { renderWhois } = await import("../../dashboards/terminal/whois.js");
   const found = await investigate(paths, options);
-  const result = buildWhois(found.run, found.translate(query));
-  print(result, found, options, (published, style) => renderWhois(published, style, options.verbose));
+  const build = () => buildWhois(found.run, found.translate(query));
+  print(build, found, options, (published, style) => renderWhois(published, style, options.verbose));
 }
 
 export function addWhois(program: Command): void {

@@ -1,12 +1,13 @@
 // Starts, stops and crashes that look the same whatever the program: Go's runtime, systemd and the kernel.
 import type { LogEvent } from "../events.js";
-import { HASHICORP, headless, routine, rule, type MessageTable } from "./rule.js";
+import { SYSTEMS } from "../systems.js";
+import { headless, routine, rule, type MessageTable } from "./rule.js";
 
 const OUT_OF_MEMORY: LogEvent = { type: "resource-exhausted", resource: "memory" };
 
 export const processes: MessageTable = {
   name: "processes",
-  systems: [...HASHICORP, "etcd", "kubernetes"],
+  systems: [...SYSTEMS],
   rules: [
     headless(["panic: <error...>", "fatal error: <error...>"], (f) => ({
       type: "process-failed",

@@ -20,6 +20,9 @@ const UNSUPPORTED: [string, string][] = [
 /** A frame, or one to be skipped, with which `pzstd` begins. */
 const ZSTD = /^(?:28b52ffd|5.2a4d18)/;
 
+/** Log records in an array, as log services export them, or indented by `jq`. */
+const JSON_DOCUMENT = /^(?:\[\s*\{|\{\r?\n)[^}]*"(?:msg|@message|MESSAGE)" ?:/;
+
 /** What `consul debug`, `nomad operator debug`, must-gather and macOS put beside the logs. */
 const NOT_LOGS =
   /\.(?:prof|pprof|ya?ml|hcl|html|png)$|(?:^|\/)(?:trace\.out|metrics\.json|goroutine-debug\d.*\.txt|\.DS_Store|\._[^/]*)$/;
@@ -63,6 +66,8 @@ export class Unpacker {
       } else {
         const encoding = detectEncoding(head);
         const unsupported = UNSUPPORTED.find(([start]) => magic.startsWith(start))?.[1];
+        if (JSON_DOCUMENT.test(head.toString("latin1", 0, 2048)))
+          complain("its JSON records are not one to a line; convert it with `jq -c 'arrays[], objects'`");
         if (unsupported || !encoding) complain(`not read: ${unsupported ?? "it is binary, not text"}`);
         else
           yield {

@@ -2,27 +2,49 @@
 import type { System } from "../../ingest/events.js";
 import { shellWord } from "../words.js";
 
+interface Commands {
+  listPeers: string;
+  /** The ID is appended. */
+  removePeer: string;
+  saveSnapshot: string;
+}
+
+const ETCD: Commands = {
+  listPeers: "etcdctl endpoint status --cluster -w table",
+  removePeer: "etcdctl member remove ",
+  saveSnapshot: "etcdctl snapshot save backup.snap",
+};
+
+const COMMANDS: Record<System, Commands> = {
+  consul: {
+    listPeers: "consul operator raft list-peers -stale",
+    removePeer: "consul operator raft remove-peer -id=",
+    saveSnapshot: "consul snapshot save backup.snap",
+  },
+  nomad: {
+    listPeers: "nomad operator raft list-peers -stale",
+    removePeer: "nomad operator raft remove-peer -peer-id=",
+    saveSnapshot: "nomad operator snapshot save backup.snap",
+  },
+  vault: {
+    listPeers: "vault operator raft list-peers",
+    removePeer: "vault operator raft remove-peer ",
+    saveSnapshot: "vault operator raft snapshot save backup.snap",
+  },
+  etcd: ETCD,
+  kubernetes: ETCD,
+};
+
 export function listPeers(system: System): string {
-  if (system === "etcd" || system === "kubernetes") return "`etcdctl endpoint status --cluster -w table`";
-  return system === "vault" ? "`vault operator raft list-peers`" : `\`${system} operator raft list-peers -stale\``;
+  return `\`${COMMANDS[system].listPeers}\``;
 }
 
 export function removePeer(system: System, id: string | undefined): string {
-  const word = id === undefined ? "RAFT_ID" : shellWord(id);
-  if (system === "consul") return `\`consul operator raft remove-peer -id=${word}\``;
-  if (system === "nomad") return `\`nomad operator raft remove-peer -peer-id=${word}\``;
-  return system === "vault" ? `\`vault operator raft remove-peer ${word}\`` : `\`etcdctl member remove ${word}\``;
+  return `\`${COMMANDS[system].removePeer}${id === undefined ? "RAFT_ID" : shellWord(id)}\``;
 }
 
 export function saveSnapshot(system: System): string {
-  const command = {
-    consul: "consul",
-    nomad: "nomad operator",
-    vault: "vault operator raft",
-    etcd: "etcdctl",
-    kubernetes: "etcdctl",
-  }[system];
-  return `\`${command} snapshot save backup.snap\``;
+  return `\`${COMMANDS[system].saveSnapshot}\``;
 }
 
 export function forceNewQuorum(system: System): string {

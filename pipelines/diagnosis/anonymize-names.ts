@@ -1,6 +1,7 @@
 // Collects the names in a run. It reads the inputs, not the output, so every command numbers them alike.
 import { hostOf, isAddress, isIp, isLoopback } from "../../ingest/addresses.js";
 import type { LogEvent } from "../../ingest/events.js";
+import { SYSTEMS } from "../../ingest/systems.js";
 import { workloadOf } from "../detectors/commands.js";
 import { allEventsOf } from "../../ingest/large/blocks.js";
 import type { Replay } from "../replay.js";
@@ -16,7 +17,7 @@ export interface RealName {
 
 /** These say what a thing is, not whose. */
 const PRODUCT_NAME = /^(?:kube-(?:apiserver|scheduler|controller-manager|proxy)|kubelet|serfHealth|unnamed|unknown)$/;
-const SYSTEM = /^(?:consul|nomad|vault|etcd|kubernetes)$/;
+const SYSTEM = new RegExp(`^(?:${SYSTEMS.join("|")})$`);
 const OPAQUE_ID = /^(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{14,})$/;
 
 const FIELDS: [NameKind, string][] = [

@@ -119,3 +119,18 @@ test("prose is not mistaken for a log", () => {
   const [{ source }] = parseTexts({ "notes.txt": "failed to contact Bob\nelection won\nSynced service web\n" });
   expect([source.events, source.counts.unrecognized]).toEqual([[], 3]);
 });
+
+test("banners and the rest of an error are not counted as unknown", () => {
+  const text = `==> Loaded configuration from /etc/nomad.d/server.hcl
+             Log Level: INFO
+               Version: 1.5.6
+2024-05-13T12:00:00.000Z [WARN]  agent: (LAN) couldn't join: number_of_nodes=0 error="1 error occurred:
+\t* Failed to join 10.0.0.4: dial tcp 10.0.0.4:8301: connect: connection refused
+
+"
+log.(*Logger).Panicf(0xc000256140?, {0x1069bcf?, 0x4100c7?})
+\tlog/log.go:258 +0x74
+Did anyone restart it?
+`;
+  expect(parseTexts({ "a.log": text })[0].source.counts.unrecognized).toBe(1);
+});

@@ -156,6 +156,13 @@ test("binary files and globs without a match are named once", async () => {
   expect(sink.batches).toEqual([]);
 });
 
+test("compressed rotations are named once for each log", async () => {
+  const files = { "a.log": "1\n", "a.log.1.gz": "x", "a.log.2.gz": "x", "unrelated.gz": "x" };
+  const { logger, catchUp } = setUp("*.log", files);
+  await catchUp(3);
+  expect(logger.messages).toEqual([expect.stringContaining("compressed files are not followed")]);
+});
+
 test("a refused file is retried, and holds up no other", async () => {
   const { at, sink } = setUp("*.log", { "a.log": "1\n", "b.log": "2\n" });
   let refusals = 0;

@@ -39,3 +39,12 @@ test.each([
     stderr: expect.stringContaining(message),
   });
 });
+
+test.each([
+  ["timeline", "--node", "nowhere"],
+  ["whois", "kv-9"],
+])("%s --anonymize suggests only pseudonyms", (...command) => {
+  const { status, stderr } = quorumscope(...command, folder, "--anonymize");
+  expect([status, stderr]).toEqual([2, expect.stringContaining("node0")]);
+  expect(stderr).not.toMatch(/kv-[123]/);
+});

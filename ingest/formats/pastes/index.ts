@@ -6,8 +6,18 @@ import type { PasteOutput, PasteReader } from "./paste.js";
 import { TableReader } from "./tables.js";
 import { TaskEventReader } from "./task-events.js";
 
-/** Markdown fences, journalctl's notes, cuts marked with dots, and the frames of a Go stack trace. */
-const SURROUNDINGS = /^(?:```|~~~|░░|-- .* --$|\.{3,}$|goroutine \d+ \[|created by |\/\S+\.go:\d+)/;
+/** Lines that say nothing by themselves, and are no sign of an unknown format. */
+const SURROUNDINGS = [
+  // Markdown fences, journalctl's notes, and cuts marked with dots.
+  /^(?:```|~~~|░░|-- .* --$|\.{3,}$)/,
+  // A Go stack trace, and the steps of the API server's trace of a request.
+  /^(?:goroutine \d+ \[|created by |\S+\.go:\d+(?: \+0x|$)|\/\S+\.go:\d+|[a-z][\w./-]*\.(?:\(\*\w+\)\.)?\w+\((?:\)$|\{?0x)|Trace\[\d+\]: )/,
+  // The rest of an error that has several lines.
+  /^(?:"$|"? ?[a-z_]+=\S*$|\|(?: |$)|\* [Ff]ailed |\d+ errors? occurred:)/,
+  // The settings in a start-up banner.
+  /^(?:Log Level|(?:Go |Build )?Version(?: Sha)?|Build Date|Revision|Client|Server|Storage|Recovery Mode|Environment Variables|Gossip [Ee]ncrypt(?:ion)?|Atlas):(?: |$)/,
+  /^(?:==> (?:Loaded configuration from|WARNING: |View and manage )|bootstrap(?:_expect)? = )/,
+];
 
 export class Pastes {
   private readonly readers: PasteReader[];
@@ -26,7 +36,7 @@ export class Pastes {
 
   read(text: string): boolean {
     this.open = true;
-    return this.readers.some((reader) => reader.read(text)) || SURROUNDINGS.test(text);
+    return this.readers.some((reader) => reader.read(text)) || SURROUNDINGS.some((pattern) => pattern.test(text));
   }
 
   /** A log line or the end of the file ends any paste. */

@@ -72,11 +72,18 @@ export class Pattern {
       // `**` follows no links, so it cannot loop.
       const enter = step ? !entry.isFile() && step(entry.name) : depth < this.steps.length && entry.isDirectory();
       if (enter) found.push(...(await this.list(isSource, complain, path, step ? depth + 1 : depth)));
-      if (entry.isDirectory() || COMPRESSED.test(entry.name)) continue;
-      const original = nameBeforeRotation(entry.name, (stem) => names.has(stem) || isSource(join(folder, stem)));
+      if (entry.isDirectory()) continue;
+      const packing = COMPRESSED.exec(entry.name)?.[0] ?? "";
+      const name = entry.name.slice(0, entry.name.length - packing.length);
+      const original = nameBeforeRotation(name, (stem) => names.has(stem) || isSource(join(folder, stem)));
       const source = join(folder, original);
       const asked = this.matches(path);
       if (!asked && !this.matches(source)) continue;
+      if (packing) {
+        // One notice for all the rotations of a log.
+        complain(`${source}*${packing}`, "compressed files are not followed; `quorumscope analyze` reads them");
+        continue;
+      }
       const stats = await stat(path, { bigint: true }).catch((error) => void complain(path, error));
       if (stats?.isFile())
         found.push({ path, source, asked, inode: inodeOf(stats), modified: stats.mtimeNs, rule: this.rule });

@@ -1,0 +1,1 @@
+export const SYSTEMS = ["consul", "nomad", "vault", "etcd", "kubernetes"] as const;
