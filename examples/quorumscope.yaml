@@ -27,7 +27,7 @@ alerts:
       sql: |
         SELECT cluster, node, count(*) AS errors, max(ts) AS ts
         FROM logs
-        WHERE level = 'error' AND ts > now() - INTERVAL 5 MINUTE
+        WHERE level = 'error' AND ts > now()::TIMESTAMP - INTERVAL 5 MINUTE
         GROUP BY ALL HAVING errors > 1000
       summary: "{node} logged {errors} errors in 5 minutes"
 

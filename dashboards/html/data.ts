@@ -67,6 +67,7 @@ export interface Past {
 }
 
 export interface Registrations {
+  /** Only those that change a status. */
   rows: Registration[];
   cut: boolean;
 }

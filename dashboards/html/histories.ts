@@ -6,6 +6,17 @@ import { HISTORY_TABLES } from "../../queries/derived/history-tables.js";
 import { lineOf, type Table } from "../../queries/derived/table.js";
 import { MOST_ROWS, START_EVENT, type FileData, type Past, type Registration } from "./data.js";
 
+/** An agent syncs the same service again and again. */
+function changesIn(rows: Registration[]): Registration[] {
+  const statuses = new Map<string, string>();
+  return rows.filter(({ kind, id, node, status }) => {
+    const key = JSON.stringify([kind, id, node]);
+    const was = statuses.get(key);
+    statuses.set(key, status);
+    return status !== was;
+  });
+}
+
 /** The rows that the SQL views would hold for one cluster. */
 export function historyOf(run: Replay, name: string): FileData["histories"][number] {
   const identity = run.directory.clusters.find((cluster) => cluster.name === name)!;
@@ -45,6 +56,10 @@ export function historyOf(run: Replay, name: string): FileData["histories"][numb
     starts: newest("starts", starts),
     cut: [...cut],
   };
-  const rows = rowsOf<Registration>("registrations");
+  const table = HISTORY_TABLES.registrations!;
+  const rows = rowsOf<Registration>("registrations", {
+    ...table,
+    rows: (facts) => changesIn(table.rows(facts) as Registration[]),
+  });
   return { past, registrations: { rows, cut: cut.includes("registrations") } };
 }

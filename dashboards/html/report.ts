@@ -21,7 +21,9 @@ export interface HtmlOptions {
 
 function lastLineOf(run: Replay, name: string, until = Infinity): string | null {
   const span = spanOf(run.directory.clusters.find((cluster) => cluster.name === name)!.voices, run);
-  return span ? isoTime(Math.min(span.to, until)) : null;
+  // In a capture, only the exchanges have a time.
+  const last = span?.to ?? run.observations.findLast(({ cluster, mark }) => cluster === name && mark.dated)?.mark.at;
+  return last === undefined ? null : isoTime(Math.min(last, until));
 }
 
 /** `report` is not yet published, and `database` holds the lines that `run` was made from. */

@@ -25,7 +25,7 @@ function View({ view, parameters }: Route) {
   const [error, retry] = useErrorBoundary();
   if (error)
     return <Failure error={new Error(`This view failed, which is a bug in quorumscope: ${error}`)} retry={retry} />;
-  if (view === "") return <Fleet />;
+  if (view === "") return <Fleet parameters={parameters} />;
   if (OF_A_CLUSTER.includes(view)) return <ClusterView {...{ view, parameters }} />;
   if (view === "incident") return <IncidentView parameters={parameters} />;
   if (view === "logs") return <Logs parameters={parameters} />;
@@ -76,8 +76,14 @@ export function App({ setting, status, notice, instead }: Props) {
           {[...TABS]
             .filter(([tab]) => tab !== "sql" || setting.Sql)
             .map(([tab, name]) => (
-              <a href={href(tab, carried(tab))} aria-current={tab === view && "page"}>
-                {name}
+              <a href={href(tab, carried(tab))} aria-label={name} aria-current={tab === view && "page"}>
+                {tab === "beliefs" ? (
+                  <>
+                    Who believes<span class="wide"> what</span>
+                  </>
+                ) : (
+                  name
+                )}
               </a>
             ))}
         </nav>

@@ -106,10 +106,11 @@ it("pages through lines of one time, and undated ones, each once in both directi
     raw: "",
   }));
   const source = embeddedSource({ lines });
+  const only = async (steps) => (await steps.next()).value;
+  const logs = async (...given) => (await only(source.logs({}, ...given))).lines;
   const seen = [];
-  for (let page; (page = await source.logs({}, "before", seen[0] ? keyOf(seen[0]) : END)).length > 0;)
-    seen.unshift(...page);
+  for (let page; (page = await logs("before", seen[0] ? keyOf(seen[0]) : END)).length > 0;) seen.unshift(...page);
   expect(seen).toEqual(lines);
-  expect(await source.logs({}, "after", keyOf(lines[400]))).toEqual(lines.slice(401, 601));
-  expect(await source.histogram({})).toMatchObject({ buckets: [{ lines: 450 }], undated: 250 });
+  expect(await logs("after", keyOf(lines[400]))).toEqual(lines.slice(401, 601));
+  expect(await only(source.histogram({}))).toMatchObject({ buckets: [{ lines: 450 }], undated: 250 });
 });

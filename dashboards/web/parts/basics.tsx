@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Loading } from "../context.js";
 
 const SIGNS: Record<string, string> = { critical: "✖", bad: "✖", warning: "▲", info: "●", good: "✔", unknown: "?" };
@@ -98,8 +99,15 @@ export function Table({
   name: string;
   children: ComponentChildren;
 }) {
+  const box = useRef<HTMLDivElement | null>(null);
+  // On a phone, the cell that matters would be out of sight.
+  useLayoutEffect(() => {
+    const view = box.current!;
+    const cell = view.querySelector("td.bad");
+    if (cell) view.scrollLeft = cell.getBoundingClientRect().right - view.getBoundingClientRect().right;
+  }, []);
   return (
-    <div class="scroll" tabIndex={0} role="group" aria-label={name}>
+    <div ref={box} class="scroll" tabIndex={0} role="group" aria-label={name}>
       <table>
         <thead>
           <tr>
@@ -135,7 +143,13 @@ export function Choice(props: {
   );
 }
 
+/** A host's name loses its domain first, which the others share. */
+export function shortHost(name: string, most: number): string {
+  return shortened(name.length > most ? name.split(/\.[a-z]/i)[0] || name : name, most);
+}
+
 /** Keeps both ends, since names often differ only in their last characters. */
-export function shortened(text: string, most: number): string {
+export function shortened(text: string, room: number): string {
+  const most = Math.max(Math.floor(room), 4);
   return text.length <= most ? text : `${text.slice(0, Math.floor(most / 2) - 1)}…${text.slice(-Math.ceil(most / 2))}`;
 }

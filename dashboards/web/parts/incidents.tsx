@@ -64,9 +64,10 @@ export function Headline({ chain }: { chain: Incident[] }) {
         <h3>
           <Title incident={incident} />
         </h3>
-        <span class="muted">in {incident.cluster} ·</span>
-        <When incident={incident} />
-        {chain.length > 1 && <span class="muted">· {counted(chain.length - 1, "linked incident")}</span>}
+        <span class="muted">
+          in {incident.cluster} · <When incident={incident} />
+          {chain.length > 1 && ` · ${counted(chain.length - 1, "linked incident")}`}
+        </span>
       </div>
       <p>
         <Prose text={`${incident.summary}.`} />
@@ -84,7 +85,7 @@ export function Headlines({ incidents, most = 20 }: { incidents: Incident[]; mos
         <Headline chain={chain} />
       ))}
       {chains.length > shown && (
-        <p>
+        <p class="more">
           <button onClick={() => setShown(shown + 50)}>{counted(chains.length - shown, "more problem")}</button>
         </p>
       )}

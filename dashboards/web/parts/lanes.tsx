@@ -6,7 +6,7 @@ import type { Past } from "../../html/data.js";
 import { held, outagesOf, rolesByNode, startsByNode, termSteps } from "../model/beliefs.js";
 import { timeOf } from "../model/time.js";
 import { href, lineHref } from "../route.js";
-import { shortened } from "./basics.js";
+import { shortened, shortHost } from "./basics.js";
 import { AXIS, Bar, thinned, type Scale } from "./plot.js";
 
 const INCIDENT = 18;
@@ -137,7 +137,7 @@ function Nodes({ past, incidents, nodes, end, scale }: Props) {
       <g class="lane">
         <text class="label" x={0} y={y + (logged.has(node) ? 15 : 9)}>
           <title>{node}</title>
-          {shortened(node, scale.left / 7.4)}
+          {shortHost(node, scale.left / 7.4)}
         </text>
         {!logged.has(node) && (
           <text class="tick" x={0} y={y + 22}>

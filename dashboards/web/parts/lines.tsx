@@ -29,10 +29,13 @@ interface Props {
 
 export function Lines({ lines, merged, needle, chosen = [] }: Props) {
   const { clock } = useShared();
+  // Clusters often give their nodes the same names.
+  const homes = new Map(lines.map(({ node, cluster }) => [node, cluster]));
+  const namesClusters = lines.some(({ node, cluster }) => node !== null && homes.get(node) !== cluster);
   return (
-    <div class={merged ? "lines merged" : "lines"}>
+    <div class={`lines${merged ? " merged" : ""}${namesClusters ? " with-clusters" : ""}`}>
       {lines.map((each, n) => {
-        const { ts, node, level, raw, file, line } = each;
+        const { ts, cluster, node, level, raw, file, line } = each;
         const isChosen = chosen.some((place) => place.file === file && place.line === line);
         const skips = !merged && n > 0 && line > lines[n - 1]!.line + 1;
         return (
@@ -41,7 +44,8 @@ export function Lines({ lines, merged, needle, chosen = [] }: Props) {
               {!merged ? line : ts === null ? "undated" : clock.exact(Date.parse(ts)).slice(5)}
             </a>
             {merged && (
-              <span class="who" title={node ?? file}>
+              <span class="who" title={[cluster, node ?? file].filter(Boolean).join(" ")}>
+                {namesClusters && cluster && <span class="muted">{cluster} </span>}
                 {node ?? file.split("/").at(-1)}
               </span>
             )}

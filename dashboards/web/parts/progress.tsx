@@ -22,7 +22,9 @@ export function Progress({ words, back, forward, action, onAction }: Props) {
         {words}
         {far && `: ${far} so far`}.
       </span>
-      <button onClick={onAction}>{action}</button>
+      <button class="small" onClick={onAction}>
+        {action}
+      </button>
     </div>
   );
 }

@@ -9,12 +9,12 @@ import { END, keyOf, levelsFrom, PAGE, type Bucket, type Histogram, type LogFilt
 import { stretchesOf, type Ask, type Condition, type Stretch, type Walk } from "./stretches.js";
 
 /** Lines in a stretch. Unpacking their text is what costs. */
-export interface Sizes {
+interface Sizes {
   withText: number;
   withoutText: number;
 }
 
-const SIZES: Sizes = { withText: 1_000_000, withoutText: 8_000_000 };
+const SIZES: Sizes = { withText: 1_500_000, withoutText: 8_000_000 };
 /** From more lines than this, a page is chosen without their text, and only the chosen are unpacked. */
 const FEW = 50_000;
 const COLUMNS = "ts, cluster, node, level, file, line";

@@ -4,11 +4,19 @@ import type { Api } from "./api.js";
 import { liveLogs } from "./live-logs.js";
 import type { Source } from "./source.js";
 
+/** An agent syncs the same service again and again. */
+const CHANGES = "QUALIFY status IS DISTINCT FROM lag(status) OVER (PARTITION BY kind, id, node ORDER BY ts, n)";
+
 export function liveSource(api: Api, { runbooks }: LiveData): Source {
   /** The newest rows, oldest first. */
-  async function newest<Row>(from: string, cluster: string, time = "ts"): Promise<{ rows: Row[]; cut: boolean }> {
+  async function newest<Row>(
+    from: string,
+    cluster: string,
+    time = "ts",
+    keep = "",
+  ): Promise<{ rows: Row[]; cut: boolean }> {
     const { rows, truncated } = await api.sql<Row>(
-      `SELECT * EXCLUDE (cluster, n) FROM (SELECT *, row_number() OVER () AS n FROM ${from} WHERE cluster = $cluster)
+      `SELECT * EXCLUDE (cluster, n) FROM (SELECT *, row_number() OVER () AS n FROM ${from} WHERE cluster = $cluster) ${keep}
        ORDER BY ${time} DESC NULLS FIRST, n DESC LIMIT ${MOST_ROWS + 1}`,
       { cluster },
     );
@@ -37,7 +45,7 @@ export function liveSource(api: Api, { runbooks }: LiveData): Source {
     live: true,
     runbooks,
     past,
-    registrations: (cluster) => newest<Registration>("registrations", cluster),
+    registrations: (cluster) => newest<Registration>("registrations", cluster, "ts", CHANGES),
     incident: (id) => api.find(`incidents/${encodeURIComponent(id)}`),
     async incidentsOfKind(kind) {
       const query = `SELECT id, cluster, started_at AS "start", summary FROM incidents WHERE kind = $kind ORDER BY started_at DESC LIMIT 1000`;

@@ -43,7 +43,7 @@ const FIRST_WIDTH = 60_000;
 /** Times alone are quick to read. */
 const MOST_TIMES = 20_000_000;
 
-export function during({ from, to }: Range): string {
+function during({ from, to }: Range): string {
   return `ts >= epoch_ms(${from}) AND ts < epoch_ms(${to})`;
 }
 
@@ -63,6 +63,15 @@ async function firstMet(ask: Ask, range: Range, side: Side): Promise<number | un
   if (size === 0) return undefined;
   const edge = side === "after" ? first : last + 1;
   return size < MOST_TIMES ? edge : ((await firstMet(ask, split(range, side, edge)[0], side)) ?? edge);
+}
+
+/** Events are few and quick to search, and the gap most likely ends by the next one. */
+async function endOfGap(ask: Ask, range: Range, side: Side): Promise<number | undefined> {
+  if (range.from >= range.to) return undefined;
+  const past = side === "after" ? "epoch_ms(min(ts)) + 1" : "epoch_ms(max(ts))";
+  const [event] = await ask<{ edge: number | null }>(`SELECT ${past} AS edge FROM events WHERE ${during(range)}`);
+  const [close, distant] = split(range, side, event!.edge ?? range.from);
+  return (await firstMet(ask, close, side)) ?? firstMet(ask, distant, side);
 }
 
 /** The part of `range` that a walk meets before `edge`, and the rest. */
@@ -129,8 +138,7 @@ async function* byTime(ask: Ask, walk: Walk): AsyncIterable<Stretch> {
     const { size, first, last } = await sample(ask, near, most);
     const times = { from: first, to: last + 1 };
     if (size === 0) {
-      const [close, distant] = splitAfter(far, side, 64 * width);
-      const edge = (await firstMet(ask, close, side)) ?? (await firstMet(ask, distant, side));
+      const edge = await endOfGap(ask, far, side);
       if (edge === undefined) return;
       [, rest] = split(far, side, edge);
       width = FIRST_WIDTH;

@@ -55,7 +55,7 @@ export function ClusterView({ view, parameters }: Route) {
     <>
       <div class="panel-head">
         <h1>
-          {cluster.name} <span class="muted">{cluster.system}</span>
+          {cluster.name} {cluster.name !== cluster.system && <span class="muted">{cluster.system}</span>}
         </h1>
         {clusters.length > 1 && (
           <Choice

@@ -1,16 +1,27 @@
 import { useEffect, useState } from "preact/hooks";
+import { groupBy } from "../../../pipelines/collections.js";
+import type { Incident } from "../../../pipelines/diagnosis/report.js";
 import { counted, duration, listOf } from "../../../pipelines/words.js";
 import type { Cluster } from "../../html/data.js";
 import { useShared } from "../context.js";
 import { healthOf, urgencyOf, type Health } from "../model/health.js";
 import { Badge, Empty, Panel, Prose, Sentences } from "../parts/basics.js";
 import { Headlines } from "../parts/incidents.js";
-import { href } from "../route.js";
+import { amend, href, type Parameters } from "../route.js";
 
-function Card({ cluster, health, now }: { cluster: Cluster; health: Health; now?: number }) {
-  const { clock, overview } = useShared();
+/** More would push the incidents out of sight. */
+const FEW_CARDS = 12;
+const FEW_LOST = 3;
+
+interface Entry {
+  cluster: Cluster;
+  health: Health;
+  open: Incident[];
+}
+
+function Card({ cluster, health, open, now }: Entry & { now?: number }) {
+  const { clock } = useShared();
   const { name, system, nodes, leader, term, voters, lastLineAt } = cluster;
-  const open = overview.incidents.filter((each) => each.cluster === name && each.open);
   const isLeaderless = open.some(({ kind }) => ["no-leader", "quorum-loss", "election-deadlock"].includes(kind));
   const age =
     now && lastLineAt && `${duration(Math.max(1000, Math.round((now - Date.parse(lastLineAt)) / 1000) * 1000))} ago`;
@@ -29,7 +40,7 @@ function Card({ cluster, health, now }: { cluster: Cluster; health: Health; now?
         <h2>
           <a href={href("timeline", { cluster: name })}>{name}</a>{" "}
           <span class="muted">
-            {system} · {counted(nodes.length, "node")}
+            {[name !== system && system, nodes.length > 0 && counted(nodes.length, "node")].filter(Boolean).join(" · ")}
           </span>
         </h2>
         <Badge tone={health.tone}>{health.label}</Badge>
@@ -46,6 +57,48 @@ function Card({ cluster, health, now }: { cluster: Cluster; health: Health; now?
   );
 }
 
+/** The most urgent first. A large fleet gets a tally and a filter. */
+function Cards({ entries, now, parameters }: { entries: Entry[]; now?: number; parameters: Parameters }) {
+  const [most, setMost] = useState(FEW_CARDS);
+  const [text, setText] = useState(parameters.q ?? "");
+  const matching = entries.filter(({ cluster, health }) =>
+    `${cluster.name} ${cluster.system} ${health.label}`.toLowerCase().includes(text.toLowerCase()),
+  );
+  return (
+    <>
+      {(entries.length > FEW_CARDS || text) && (
+        <div class="row filters">
+          <strong>{counted(entries.length, "cluster")}</strong>
+          {[...groupBy(entries, ({ health }) => health.label)].map(([label, same]) => (
+            <Badge tone={same[0]!.health.tone}>
+              {label}: {same.length.toLocaleString("en-US")}
+            </Badge>
+          ))}
+          <input
+            type="search"
+            aria-label="Filter by name, system or state"
+            placeholder="Name, system or state"
+            value={text}
+            onInput={(event) => setText(event.currentTarget.value)}
+            onChange={() => amend({ q: text })}
+          />
+        </div>
+      )}
+      {matching.length === 0 && <Empty title="Nothing matches">Shorten or clear the filter.</Empty>}
+      <div class="cards">
+        {matching.slice(0, most).map((entry) => (
+          <Card key={entry.cluster.name} {...entry} now={now} />
+        ))}
+      </div>
+      {matching.length > most && (
+        <p class="more">
+          <button onClick={() => setMost(most + 120)}>{counted(matching.length - most, "more cluster")}</button>
+        </p>
+      )}
+    </>
+  );
+}
+
 export function NoClusters() {
   return useShared().source.live ? (
     <Empty title="No cluster has been heard from">
@@ -58,7 +111,7 @@ export function NoClusters() {
   );
 }
 
-export function Fleet() {
+export function Fleet({ parameters }: { parameters: Parameters }) {
   const { overview, source, report } = useShared();
   const { clusters, incidents, lostSources } = overview;
   const [, tick] = useState(0);
@@ -67,7 +120,16 @@ export function Fleet() {
     return () => clearInterval(timer);
   }, []);
   const now = source.live ? Date.now() : undefined;
-  const cards = clusters.map((cluster) => ({ cluster, health: healthOf(cluster, incidents, now) }));
+  const openIn = groupBy(
+    incidents.filter(({ open }) => open),
+    ({ cluster }) => cluster,
+  );
+  const entries = clusters
+    .map((cluster) => {
+      const open = openIn.get(cluster.name) ?? [];
+      return { cluster, open, health: healthOf(cluster, open, now) };
+    })
+    .sort((a, b) => urgencyOf(a.health) - urgencyOf(b.health));
   return (
     <>
       {report && (
@@ -75,19 +137,17 @@ export function Fleet() {
           <Prose text={report.verdict} />
         </p>
       )}
-      {lostSources.slice(0, 10).map(({ source, lost }) => (
+      {lostSources.slice(0, FEW_LOST).map(({ source, lost }) => (
         <p class="notice warning">
           Lines from {source} are not arriving: {lost}
         </p>
       ))}
-      {clusters.length === 0 && <NoClusters />}
-      <div class="cards">
-        {cards
-          .sort((a, b) => urgencyOf(a.health) - urgencyOf(b.health))
-          .map((card) => (
-            <Card {...card} now={now} />
-          ))}
-      </div>
+      {lostSources.length > FEW_LOST && (
+        <p class="notice warning">
+          Lines from {counted(lostSources.length - FEW_LOST, "more source")} are not arriving.
+        </p>
+      )}
+      {clusters.length === 0 ? <NoClusters /> : <Cards {...{ entries, now, parameters }} />}
       {incidents.length > 0 && <h2 class="section">Incidents</h2>}
       <Headlines incidents={incidents} />
       {report && (

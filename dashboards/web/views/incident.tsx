@@ -103,9 +103,8 @@ function Story({ incident }: { incident: Incident }) {
           <Badge tone={severity}>{severity}</Badge>
           <h1>{runbook?.title ?? kind}</h1>
           <span class="muted">
-            {kind} in {cluster} ·
+            {kind} in {cluster} · <When incident={incident} />
           </span>
-          <When incident={incident} />
         </div>
         <p class="verdict">
           <Prose text={`${summary}.`} />

@@ -5,17 +5,18 @@ import { counted } from "../../../pipelines/words.js";
 import type { Cluster, Registration, Registrations } from "../../html/data.js";
 import { useShared } from "../context.js";
 import { byName, held } from "../model/beliefs.js";
-import { padded, rangeOf, timeOf } from "../model/time.js";
-import { Empty, Panel, shortened, Table } from "../parts/basics.js";
+import { extentOf } from "../model/extent.js";
+import { padded, timeOf } from "../model/time.js";
+import { Empty, Panel, shortened, shortHost, Table } from "../parts/basics.js";
 import { Headlines } from "../parts/incidents.js";
 import { AXIS, Bar, Key, Plot, thinned, type Scale } from "../parts/plot.js";
-import { amend, lineHref, type Parameters } from "../route.js";
+import { amend, href, lineHref, type Parameters } from "../route.js";
 
 const STRIP = 36;
 const SOME = 40;
 const ABOUT_REGISTRATIONS = /^(?:registration|check|sync|deregister)-/;
-const LEGEND = ["registered", "passing", "warning", "critical", "deregistered", "absent"].map((status) => (
-  <Key kind={`is-${status}`}>{status}</Key>
+const LEGEND = ["passing", "warning", "critical", "deregistered", "absent"].map((status) => (
+  <Key kind={`is-${status}`}>{status === "passing" ? "registered or passing" : status}</Key>
 ));
 
 interface Strip {
@@ -27,8 +28,7 @@ interface Strip {
 /** The troubled and the restless come first. */
 function stripsOf(all: Registration[], incidents: Incident[]): Strip[] {
   return [...groupBy(all, ({ kind, id, node }) => JSON.stringify([kind, id, node])).values()]
-    .map((same) => {
-      const rows = same.filter(({ status }, n) => status !== same[n - 1]?.status);
+    .map((rows) => {
       const { id, node } = rows[0]!;
       const isAbout = ({ subjects, nodes }: Incident): boolean =>
         subjects.includes(id) && (!node || nodes.length === 0 || nodes.includes(node));
@@ -53,15 +53,16 @@ function StripRow({
 }) {
   const { id, kind, node } = rows[0]!;
   const notes = [kind, node, changes > 0 && counted(changes, "change")].filter(Boolean).join(" · ");
+  const room = scale.left / 6.2;
   return (
     <g class="lane">
       <title>{`${id} (${notes})`}</title>
       <text class="label" x={0} y={y + 12}>
         {incidents.length > 0 && "▲ "}
-        {shortened(id, scale.left / 7.8 - 3)}
+        {shortened(id, scale.left / 8.4 - (incidents.length > 0 ? 2 : 0))}
       </text>
       <text class="tick" x={0} y={y + 26}>
-        {shortened(notes, scale.left / 6.2)}
+        {notes.length <= room ? notes : shortHost(node ?? kind, room)}
       </text>
       <line class="track" x1={scale.left} x2={scale.right} y1={y + 15} y2={y + 15} />
       {thinned(
@@ -97,14 +98,20 @@ export function RegistrationsView({
   registrations: Registrations;
   parameters: Parameters;
 }) {
-  const { overview, clock } = useShared();
+  const { overview, clock, source } = useShared();
   const [most, setMost] = useState(SOME);
   const [text, setText] = useState(parameters.q ?? "");
   const incidents = overview.incidents.filter(
     (each) => each.cluster === cluster.name && ABOUT_REGISTRATIONS.test(each.kind),
   );
   const all = useMemo(() => stripsOf(registrations.rows, incidents), [registrations, overview.incidents]);
-  const range = useMemo(() => rangeOf(registrations.rows.map(({ ts }) => timeOf(ts))), [registrations]);
+  const range = extentOf(
+    cluster,
+    registrations.rows.map(({ ts }) => timeOf(ts)),
+    incidents,
+    source.live,
+  );
+  const elsewhere = overview.clusters.find(({ name, services }) => name !== cluster.name && services.length > 0);
   const matching = all.filter(({ rows }) =>
     `${rows[0]!.id} ${rows[0]!.node}`.toLowerCase().includes(text.toLowerCase()),
   );
@@ -127,7 +134,14 @@ export function RegistrationsView({
       <Panel title="Services and checks" aside={all.length > 0 && search}>
         {all.length === 0 && (
           <Empty title="No agent logged a change of a service or check">
-            Consul's agents log these, so add the logs of the nodes that run services.
+            {elsewhere && cluster.system !== "consul" ? (
+              <>
+                Consul's agents log these: see{" "}
+                <a href={href("registrations", { cluster: elsewhere.name })}>{elsewhere.name}</a>.
+              </>
+            ) : (
+              "Consul's agents log these, so add the logs of the nodes that run services."
+            )}
           </Empty>
         )}
         {all.length > 0 && matching.length === 0 && <Empty title="Nothing matches">Shorten or clear the filter.</Empty>}

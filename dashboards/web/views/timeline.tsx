@@ -4,7 +4,8 @@ import { counted } from "../../../pipelines/words.js";
 import type { Cluster, Past } from "../../html/data.js";
 import { useShared } from "../context.js";
 import { byName, serversOf, viewsAt } from "../model/beliefs.js";
-import { padded, rangeOf, timeOf } from "../model/time.js";
+import { extentOf } from "../model/extent.js";
+import { padded, timeOf } from "../model/time.js";
 import { Empty, Panel } from "../parts/basics.js";
 import { BeliefMatrix, Prospects } from "../parts/belief-tables.js";
 import { Headlines } from "../parts/incidents.js";
@@ -70,14 +71,7 @@ export function Timeline({ cluster, past, parameters }: PastProps) {
   const others = past.nodes.map(({ name }) => name).filter((name) => !servers.includes(name));
   const showsAll = parameters.agents === "all" || (servers.length === 0 && others.length <= FEW_NODES);
   const nodes = useMemo(() => (showsAll ? [...servers, ...others.sort(byName)] : servers), [servers, showsAll]);
-  const times = incidents.flatMap(({ start, end, lastSeen }) => [start, end, lastSeen].map(timeOf));
-  const known = rangeOf([moments[0] ?? Infinity, moments.at(-1) ?? Infinity, ...times]);
-  // A server knows when a line arrived, which for old logs is long after it was written.
-  const heard = timeOf(cluster.lastLineAt);
-  const end =
-    known && Number.isFinite(heard) && !(source.live && heard - known.to > 7 * 86_400_000)
-      ? Math.max(known.to, heard)
-      : known?.to;
+  const extent = extentOf(cluster, [moments[0] ?? Infinity, moments.at(-1) ?? Infinity], incidents, source.live);
   const views = viewsAt(past, nodes, incidents, cursor ?? Infinity);
   const top = lanesTop(incidents);
   const linesAt = (at?: number, node?: string): string => href("logs", { cluster: cluster.name, node, at: iso(at) });
@@ -93,10 +87,10 @@ export function Timeline({ cluster, past, parameters }: PastProps) {
     <>
       <Headlines incidents={incidents} most={1} />
       <Panel title="Timeline" aside={toggle}>
-        {known && end !== undefined ? (
+        {extent ? (
           <Plot
             name="Timeline"
-            bounds={padded({ from: known.from, to: end })}
+            bounds={padded(extent)}
             height={top + nodes.length * LANE + 4}
             gutter={160}
             legend={LEGEND}
@@ -104,7 +98,7 @@ export function Timeline({ cluster, past, parameters }: PastProps) {
             onPick={(at, y) => (location.hash = linesAt(at, logOf(nodes[Math.floor((y - top) / LANE)])))}
             {...{ parameters, cursor, moments }}
           >
-            {(scale) => <Lanes {...{ past, incidents, nodes, end, scale }} />}
+            {(scale) => <Lanes {...{ past, incidents, nodes, scale }} end={extent.to} />}
           </Plot>
         ) : (
           <Empty title="Nothing to draw">
@@ -113,7 +107,7 @@ export function Timeline({ cluster, past, parameters }: PastProps) {
           </Empty>
         )}
       </Panel>
-      {servers.length === 0 && (
+      {servers.length === 0 && extent && (
         <p class="notice">
           No raft server is seen in these logs, so there are no roles or terms. Add the servers' logs to see them.
         </p>
@@ -123,7 +117,7 @@ export function Timeline({ cluster, past, parameters }: PastProps) {
           title={`What each node believes ${when}`}
           aside={
             <span class="row">
-              <a href={linesAt(cursor ?? end)}>Lines at this moment</a>
+              <a href={linesAt(cursor ?? extent?.to)}>Lines at this moment</a>
               <button disabled={cursor === undefined} onClick={() => setCursor()}>
                 Go to the end
               </button>
