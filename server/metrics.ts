@@ -29,7 +29,7 @@ function render([name, help, samples]: Metric): string {
   return `# HELP ${name} ${help}\n# TYPE ${name} ${name.endsWith("_total") ? "counter" : "gauge"}\n${lines.join("")}`;
 }
 
-const byReason = (counts: Record<string, number>): Sample[] =>
+export const byReason = (counts: Record<string, number>): Sample[] =>
   Object.entries(counts).map(([reason, count]) => [{ reason }, count]);
 
 function productMetrics(service: LiveService): Metric[] {

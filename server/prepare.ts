@@ -5,21 +5,22 @@ import { isLoopback, parseListen } from "../pipelines/runners/inputs/syslog/addr
 import { listOf } from "../pipelines/words.js";
 import type { ServeConfig } from "./app.js";
 import { readCertificate, type Certificate } from "./listener.js";
+import type { ReceptionConfig } from "./reception.js";
 import { Tokens } from "./tokens.js";
 
-export interface Prepared {
-  config: ServeConfig;
+export interface Prepared<Config> {
+  config: Config;
   tokens: Tokens;
   certificate: Certificate | undefined;
   isExposed: boolean;
 }
 
 /** Reads every secret that the configuration names, before anything listens or changes. */
-export async function prepare(config: ServeConfig): Promise<Prepared> {
+export async function prepare<Config extends ReceptionConfig>(config: Config): Promise<Prepared<Config>> {
   const { listen, tls } = config.server;
   const isExposed = !isLoopback(parseListen(listen)!.host);
   const tokens = await Tokens.read(config.server.tokens, isExposed ? listen : undefined);
-  await checkCredentials(config.alerts);
+  if (config.alerts) await checkCredentials(config.alerts);
   return { config, tokens, certificate: tls && (await readCertificate(tls)), isExposed };
 }
 

@@ -7,8 +7,8 @@ import type { Role } from "./tokens.js";
 
 const LARGEST_JSON = 64 << 10;
 
-export interface Call<Query = unknown, Body = unknown> {
-  app: App;
+export interface Call<Query = unknown, Body = unknown, Host = App> {
+  app: Host;
   request: IncomingMessage;
   response: ServerResponse;
   /** What stands for the `{name}` in the route's path. */
@@ -20,7 +20,7 @@ export interface Call<Query = unknown, Body = unknown> {
 }
 
 /** The router, `GET /` and the OpenAPI document all read this, so they cannot disagree. */
-export interface Route<Query = unknown, Body = unknown> {
+export interface Route<Query = unknown, Body = unknown, Host = App> {
   method: "GET" | "POST" | "DELETE";
   path: string;
   /** The token that it needs, if any. */
@@ -37,10 +37,10 @@ export interface Route<Query = unknown, Body = unknown> {
   /** For a protocol with an error format of its own. */
   fail?(request: IncomingMessage, error: HttpError): Reply;
   /** Returns nothing if it has answered by itself. */
-  handle(call: Call<Query, Body>): Reply | undefined | Promise<Reply | undefined>;
+  handle(call: Call<Query, Body, Host>): Reply | undefined | Promise<Reply | undefined>;
 }
 
-export function route<Query, Body>(definition: Route<Query, Body>): Route {
+export function route<Query, Body, Host = App>(definition: Route<Query, Body, Host>): Route<unknown, unknown, Host> {
   return definition;
 }
 
@@ -56,12 +56,12 @@ function check(schema: z.ZodType, value: unknown, what: string): unknown {
   throw new HttpError(400, `${issue.path.join(".") || "the body"}: ${issue.message}`);
 }
 
-export function queryFor({ query }: Route, parameters: URLSearchParams): unknown {
+export function queryFor({ query }: Pick<Route, "query">, parameters: URLSearchParams): unknown {
   return query && check(query, Object.fromEntries(parameters), "parameter");
 }
 
 /** Whatever its Content-Type, since `curl -d` calls everything a form. */
-export async function bodyFor({ body }: Route, request: IncomingMessage): Promise<unknown> {
+export async function bodyFor({ body }: Pick<Route, "body">, request: IncomingMessage): Promise<unknown> {
   if (!body) return undefined;
   const text = (await readBody(request, LARGEST_JSON)).toString();
   let value: unknown;

@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { getOrAdd } from "../pipelines/collections.js";
 import { didYouMean } from "../pipelines/suggest.js";
-import type { App } from "./app.js";
 import { asHttpError, HttpError, json, send } from "./http.js";
 import { checkHost, checkOrigin } from "./origin.js";
+import type { Reception } from "./reception.js";
 import { bodyFor, queryFor, type Route } from "./route.js";
-import { ROUTES } from "./routes/index.js";
 import type { Tokens } from "./tokens.js";
 
 const HEADERS = Object.entries({
@@ -14,30 +14,32 @@ const HEADERS = Object.entries({
   "x-content-type-options": "nosniff",
 });
 
-const PATTERNS = ROUTES.map((route) => ({
-  route,
-  pattern: new RegExp(`^${route.path.replaceAll(".", "\\.").replace(/\{\w+\}/, "([^/]+)")}$`),
-}));
+type RouteOf<Host> = Route<unknown, unknown, Host>;
 
-function find(method: string, path: string): { route: Route; id: string } {
-  const fitting = PATTERNS.filter(({ pattern }) => pattern.test(path));
+const patterns = new Map<string, RegExp>();
+const patternOf = ({ path }: Pick<Route, "path">): RegExp =>
+  getOrAdd(patterns, path, () => new RegExp(`^${path.replaceAll(".", "\\.").replace(/\{\w+\}/, "([^/]+)")}$`));
+
+function find<Host>(routes: RouteOf<Host>[], method: string, path: string): { route: RouteOf<Host>; id: string } {
+  const fitting = routes.filter((route) => patternOf(route).test(path));
   if (fitting.length === 0) {
-    const paths = ROUTES.map((route) => route.path);
+    const paths = routes.map((route) => route.path);
     throw new HttpError(404, `there is no such route.${didYouMean(path.slice(0, 100), paths) || " GET / lists them."}`);
   }
-  const found = fitting.find(({ route }) => route.method === (method === "HEAD" ? "GET" : method));
-  const allow = fitting.map(({ route }) => route.method).join(", ");
+  const found = fitting.find((route) => route.method === (method === "HEAD" ? "GET" : method));
+  const allow = fitting.map((route) => route.method).join(", ");
   if (!found) throw new HttpError(405, `${path} takes ${allow}, not ${method}`, { allow });
   try {
-    return { route: found.route, id: decodeURIComponent(found.pattern.exec(path)![1] ?? "") };
+    return { route: found, id: decodeURIComponent(patternOf(found).exec(path)![1] ?? "") };
   } catch {
     throw new HttpError(400, "the path is not valid percent-encoding");
   }
 }
 
 /** Answers one request. It never rejects. */
-export async function dispatch(
-  app: App,
+export async function dispatch<Host extends Reception>(
+  routes: RouteOf<Host>[],
+  app: Host,
   tokens: Tokens,
   request: IncomingMessage,
   response: ServerResponse,
@@ -46,13 +48,13 @@ export async function dispatch(
   const gone = new AbortController();
   response.on("close", () => response.writableFinished || gone.abort());
   for (const [name, value] of HEADERS) response.setHeader(name, value);
-  let route: Route | undefined;
+  let route: RouteOf<Host> | undefined;
   try {
     const { server, alerts } = app.config;
     // A page that rebinds a name has no token, so with tokens any name will do.
-    if (!tokens.required) checkHost(request, server.allowedHosts, alerts.publicUrl);
-    checkOrigin(request, alerts.publicUrl);
-    const found = find(request.method!, path);
+    if (!tokens.required) checkHost(request, server.allowedHosts, alerts?.publicUrl);
+    checkOrigin(request, alerts?.publicUrl);
+    const found = find(routes, request.method!, path);
     route = found.route;
     if (route.role) tokens.check(request.headers.authorization, route.role);
     if (app.stopping) throw new HttpError(503, "the server is stopping", { "retry-after": "5" });

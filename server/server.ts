@@ -10,6 +10,7 @@ import { Listener } from "./listener.js";
 import { removeLocator, writeLocator } from "./locator.js";
 import { checkReloadable, prepare } from "./prepare.js";
 import { dispatch } from "./router.js";
+import { ROUTES } from "./routes/index.js";
 import { Tokens } from "./tokens.js";
 
 export interface RunningServer {
@@ -36,7 +37,7 @@ export async function startServer(
   const handler =
     (tokens: () => Tokens): RequestListener =>
     (request, response) =>
-      void started.then((app) => dispatch(app, tokens(), request, response));
+      void started.then((app) => dispatch(ROUTES, app, tokens(), request, response));
 
   const undo: (() => unknown)[] = [];
   async function stop(): Promise<void> {

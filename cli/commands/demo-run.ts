@@ -2,7 +2,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { InputError } from "../../ingest/errors.js";
+import { causeOf, InputError } from "../../ingest/errors.js";
+import { isHttpUrl } from "../../pipelines/alerts/credentials.js";
 import { groupBy } from "../../pipelines/collections.js";
 import { analyzeText } from "../../pipelines/runners/batch.js";
 import { parseListen } from "../../pipelines/runners/inputs/syslog/address.js";
@@ -43,7 +44,7 @@ function readRecording(): Cue[] {
 }
 
 /** Posts each line when it is due. Their times keep their distances, and catch up with the clock at the last line. */
-async function play(cues: Cue[], url: string, signal: AbortSignal): Promise<void> {
+async function play(cues: Cue[], url: string, signal?: AbortSignal, headers = {}): Promise<void> {
   const trouble = Date.now() + CALM;
   const length = Math.max(...cues.map(({ offset }) => offset));
   const dated = trouble + length / SPEED - length;
@@ -56,12 +57,23 @@ async function play(cues: Cue[], url: string, signal: AbortSignal): Promise<void
       (cue) => cue.node,
     )) {
       const body = `${due.map(redated).join("\n")}\n`;
-      const response = await fetch(`${url}/api/v1/logs?node=${node}`, { method: "POST", body, signal });
+      const response = await fetch(`${url}/api/v1/logs?node=${node}`, { method: "POST", body, signal, headers });
       const answer = await response.text();
       if (!response.ok) throw new InputError(`the server refused the recording: ${answer.trim()}`);
     }
     left = left.filter(({ offset }) => offset > now);
   }
+}
+
+export async function postDemo(url: string): Promise<void> {
+  if (!isHttpUrl(url)) throw new InputError("--to needs a URL, like http://127.0.0.1:7480");
+  const token = process.env.QUORUMSCOPE_INGEST_TOKEN?.trim();
+  const headers = token ? { authorization: `Bearer ${token}` } : {};
+  process.stderr.write(`Replaying a recording of three Consul servers. Two are killed in ${CALM / 1000} seconds.\n`);
+  await play(readRecording(), url.replace(/\/$/, ""), undefined, headers).catch((error: Error) => {
+    throw error.cause ? new InputError(`cannot reach ${new URL(url).origin}: ${causeOf(error.cause)}`) : error;
+  });
+  process.stderr.write("The recording has ended.\n");
 }
 
 export async function demo(listen: string, version: string): Promise<void> {

@@ -9,6 +9,10 @@ export function addDemo(program: Command): void {
     .command("demo")
     .description("replay a recorded outage into a live dashboard")
     .option("--listen <host:port>", "the dashboard's address; port 0 picks a free one", "127.0.0.1:0")
+    .option("--to <url>", "post it to a running serve or ship, with QUORUMSCOPE_INGEST_TOKEN, and exit; this does page")
     .addHelpText("after", ABOUT)
-    .action(async ({ listen }: { listen: string }) => (await import("./demo-run.js")).demo(listen, program.version()!));
+    .action(async ({ listen, to }: { listen: string; to?: string }) => {
+      const { demo, postDemo } = await import("./demo-run.js");
+      await (to === undefined ? demo(listen, program.version()!) : postDemo(to));
+    });
 }

@@ -16,9 +16,9 @@ export function withKafkaOptions(command: Command): Command {
 /** The configuration's `kafka` under `--brokers`. Undefined if neither names a broker. */
 export async function kafkaConfigOf({ brokers }: KafkaOptions, file?: KafkaConfig): Promise<KafkaConfig | undefined> {
   if (!brokers) return file?.brokers && file;
-  const { BROKER, BROKER_HINT, kafkaSchema } = await import("../../pipelines/runners/kafka/config.js");
+  const { BROKER_HINT, isBroker, kafkaSchema } = await import("../../pipelines/runners/kafka/config.js");
   const list = brokers.split(",").map((broker) => broker.trim());
-  if (!list.every((broker) => BROKER.test(broker))) throw new InputError(`--brokers: ${BROKER_HINT}`);
+  if (!list.every(isBroker)) throw new InputError(`--brokers: ${BROKER_HINT}`);
   return { ...(file ?? kafkaSchema.parse({})), brokers: list };
 }
 

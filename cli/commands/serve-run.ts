@@ -8,23 +8,21 @@ import { DEFAULT_STORE } from "../../server/locator.js";
 import { startServer } from "../../server/server.js";
 import { loadConfig, setupOf } from "../config/load.js";
 import { checkFlags, stderrLogger, stopSignal } from "./daemon.js";
+import { inputsOf, type InputOptions } from "./input-options.js";
 import { kafkaConfigOf, openKafka, type KafkaOptions } from "./kafka-options.js";
 
-export interface ServeOptions extends KafkaOptions {
+export interface ServeOptions extends KafkaOptions, InputOptions {
   store?: string;
   listen?: string;
-  follow?: string[];
-  stdin?: boolean;
-  cluster?: string;
   webhook?: string[];
   archive?: string;
   config?: string;
 }
 
 export async function configure(options: ServeOptions, logger: Logger): Promise<ServeConfig> {
-  const { store, listen, follow = [], stdin, cluster, webhook = [] } = options;
+  const { store, listen, webhook = [] } = options;
   const file = options.config === undefined ? {} : await loadConfig(options.config);
-  const { server = serverSchema.parse({}), inputs = {} } = file;
+  const { server = serverSchema.parse({}) } = file;
   const { settings, reading } = setupOf(file);
   const kafka = await kafkaConfigOf(options, file.kafka);
   if (options.archive !== undefined && !kafka) throw new InputError("--archive needs --brokers");
@@ -34,12 +32,7 @@ export async function configure(options: ServeOptions, logger: Logger): Promise<
       connect: () => openKafka(kafka, logger),
     },
     server: { ...server, listen: listen ?? server.listen, store: store ?? server.store ?? DEFAULT_STORE },
-    inputs: {
-      ...inputs,
-      follow: [...(inputs.follow ?? []), ...follow.map((path) => ({ path, cluster }))],
-      stdin: stdin ? { ...inputs.stdin, cluster: cluster ?? inputs.stdin?.cluster } : inputs.stdin,
-      http: { ...inputs.http, cluster: cluster ?? inputs.http?.cluster },
-    },
+    inputs: inputsOf(options, file.inputs),
     alerts: withWebhooks(file.alerts, webhook),
     settings,
     overrideFor: reading.overrideFor,

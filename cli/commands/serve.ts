@@ -10,7 +10,7 @@ Examples:
   journalctl -f -u etcd -o short-iso-precise | quorumscope serve --stdin --cluster prod
   quorumscope serve --config /etc/quorumscope/quorumscope.yaml`;
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addServe(program: Command): void {
   const command = program

@@ -6,6 +6,7 @@ import { causeOf, InputError } from "../../ingest/errors.js";
 import type { SourceOverride } from "../../ingest/input.js";
 import { detectEncoding } from "../../ingest/sources/text.js";
 import { fits } from "../../pipelines/alerts/matching.js";
+import { ON_HOST } from "../../pipelines/identity/labels.js";
 import { didYouMean } from "../../pipelines/suggest.js";
 import type { Setup } from "../load.js";
 import { configJsonSchema, configSchema, type Config } from "./schema.js";
@@ -105,9 +106,10 @@ export function setupOf({ kinds, ignore = [], sources = [], limits }: Config): S
       limits,
       overrideFor(file) {
         const path = file.replace(/^(?:\.\.?\/)+/, "");
+        const paths = [path, ON_HOST.exec(file)?.[2] ?? path];
         return Object.assign(
           {},
-          ...overrides.filter(({ matches }) => matches(path)).map(({ override }) => override),
+          ...overrides.filter(({ matches }) => paths.some((each) => matches(each))).map(({ override }) => override),
         ) as SourceOverride;
       },
     },

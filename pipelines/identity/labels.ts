@@ -11,6 +11,8 @@ const POD_FOLDER = /^([a-z0-9-]+)_([a-z0-9.-]+)_[0-9a-f-]{32,}$/;
 const CONTAINER_LINK = /^([a-z0-9.-]+)_([a-z0-9-]+)_[a-z0-9-]+-[0-9a-f]{64}$/;
 /** Where `nomad operator debug` and `consul debug` keep each agent's log. */
 const BUNDLED_AGENT = /(?:server|client)\/([^/]+)\/monitor\.log$|(?:^|\/)(consul-debug-[^/]+)\//;
+/** How `ship` names a source: its host, and then its path or input. */
+export const ON_HOST = /^\/\/([^/]+)(\/.*)$/s;
 const STATIC_POD = /^(?:etcd(?:-member)?|kubelet)-(?=.*[a-z])/;
 
 function stem(name: string): string {
@@ -45,6 +47,12 @@ export function labelOfPath(file: string, root: string): Label {
     if (part === "namespaces" && parts[n + 2] === "pods" && parts[n + 4])
       return { text: podLabel(parts[n + 1]!, parts[n + 3]!), generic: false };
   }
+  const [, host, path] = ON_HOST.exec(file) ?? [];
+  if (host) {
+    // Many hosts have the same path, and one host may collect the logs of many.
+    const { text, generic } = labelOfPath(path!, "");
+    return { text: generic || path!.startsWith("/journald") ? host : `${text}@${host}`, generic: false };
+  }
   if (!isGeneric(name))
     return {
       text: name.replace(/^kubelet-|^(?:consul|nomad|vault|etcd)[-_](?=ip-|[^.]*\..*[a-z])/, ""),
@@ -61,6 +69,7 @@ export function labelOfPath(file: string, root: string): Label {
 
 /** Other spellings under which the lines might know a node with this label. */
 export function spellings(label: string): string[] {
+  if (label.includes("@")) return [label, ...label.split("@").filter(Boolean).flatMap(spellings)];
   const short = isIp(label) ? label : label.split(".")[0]!;
   const unsuffixed = label.replace(/[-_.](?:consul|nomad|vault|etcd|info|members|agent|previous)$/, "");
   const bare = unsuffixed.replace(/^(?:consul|nomad|vault|etcd(?:-member)?)[-_.](?=.*[a-z]|\d+\.)/, "");

@@ -32,9 +32,9 @@ export interface LineSink {
   positionOf(source: string): string | undefined;
   /** Every source with a stored position. It lets `follow` miss a file that went away while the server was down. */
   positionedSources?(): Iterable<string>;
-  /** A lost source is reported, and its incidents stay open. */
-  sourceLost(source: string, why: string): void;
-  sourceConnected(source: string): void;
+  /** A lost source is reported, and its incidents stay open. `scope` is its input's, for one that has written nothing yet. */
+  sourceLost(source: string, why: string, scope?: string): void;
+  sourceConnected(source: string, scope?: string): void;
   /** Counts lines that could not be kept. */
   dropped(reason: string, lines: number): void;
 }

@@ -50,7 +50,10 @@ export function javaArguments({ heap = "512m", logLevel = "warn" } = {}) {
  * Configures a broker in `folder`, formats its storage if that is new, and returns the arguments of `java` that run it.
  * `listeners` maps further listeners' protocols to their ports.
  */
-export async function prepareBroker(folder, { port, controllerPort, listeners = {}, settings, format = [], ...java }) {
+export async function prepareBroker(
+  folder,
+  { port, controllerPort, listeners = {}, settings, format = [], clusterId, ...java },
+) {
   const addresses = Object.entries({ PLAINTEXT: port, ...listeners }).map(([name, at]) => `${name}://127.0.0.1:${at}`);
   const properties = {
     "process.roles": "broker,controller",
@@ -81,7 +84,7 @@ export async function prepareBroker(folder, { port, controllerPort, listeners = 
       .join(""),
   );
   if (!existsSync(join(folder, "data/meta.properties"))) {
-    const id = `--cluster-id=${randomBytes(16).toString("base64url")}`;
+    const id = `--cluster-id=${clusterId ?? randomBytes(16).toString("base64url")}`;
     const tool = ["kafka.tools.StorageTool", "format", "--config", file, id, ...format];
     await promisify(execFile)("java", [...javaArguments(), ...tool]);
   }

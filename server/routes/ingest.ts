@@ -12,7 +12,8 @@ import {
 import { countLines } from "../../pipelines/runners/inputs/lines.js";
 import type { LineBatch } from "../../pipelines/runners/line-sink.js";
 import { json, readBody, tooMany } from "../http.js";
-import { route, type Call } from "../route.js";
+import type { Reception } from "../reception.js";
+import { route, type Call, type Route } from "../route.js";
 
 // Shippers add parameters of their own, so unknown ones pass.
 const query = z.object({
@@ -27,7 +28,10 @@ function headOf({ headers }: IncomingMessage): RequestHead {
 }
 
 /** Resolves once the request's lines are durable. */
-async function store({ app, request, query }: Call<RequestHead["query"]>, decode: typeof decodeLogs) {
+async function store(
+  { app, request, query }: Call<RequestHead["query"], unknown, Reception>,
+  decode: typeof decodeLogs,
+) {
   const options = app.config.inputs.http ?? {};
   let held = 0;
   function hold(bytes: number): void {
@@ -52,7 +56,7 @@ function linesIn(batches: LineBatch[]): number {
   return batches.reduce((sum, { text }) => sum + countLines(text), 0);
 }
 
-export const ingestRoutes = [
+export const ingestRoutes: Route<unknown, unknown, Reception>[] = [
   route({
     ...common,
     path: "/api/v1/logs",

@@ -69,5 +69,5 @@ export async function startJournald(
     return ended;
   }
 
-  return keepConnected({ source, heartbeatSeconds, resumable: true, read }, sink, logger);
+  return keepConnected({ source, scope, heartbeatSeconds, resumable: true, read }, sink, logger);
 }

@@ -16,6 +16,7 @@ export interface Connection {
 
 export interface Stream {
   source: string;
+  scope: string | undefined;
   heartbeatSeconds: number | undefined;
   resumable?: boolean;
   /** Reads until the connection ends, and returns or throws the reason. */
@@ -26,7 +27,7 @@ export interface Stream {
 export function keepConnected(stream: Stream, sink: LineSink, logger: Logger): LiveInput {
   const { source } = stream;
   return runUntilStopped(async (signal) => {
-    const watched = new WatchedSink(sink, stream.heartbeatSeconds);
+    const watched = new WatchedSink(sink, stream.heartbeatSeconds, stream.scope);
     const queue = new LineQueue(watched, logger, signal, stream.resumable ? "resumable" : undefined);
     const backoff = new Backoff(250, 15_000);
     let lastCause = "";

@@ -38,7 +38,7 @@ export function startStdin(
   if (!splitters.has(stream)) stream.on("error", () => {});
   splitters.set(stream, splitter);
   return runUntilStopped(async (signal) => {
-    const watched = new WatchedSink(sink, heartbeatSeconds);
+    const watched = new WatchedSink(sink, heartbeatSeconds, scope);
     const queue = new LineQueue(watched, logger, signal);
     watched.sourceConnected(source);
     if (!stream.destroyed) stream.ref?.();

@@ -14,6 +14,7 @@ export class WatchedSink implements LineSink {
   constructor(
     private readonly sink: LineSink,
     private readonly heartbeatSeconds?: number,
+    private readonly scope?: string,
   ) {}
 
   async write(batches: LineBatch[]): Promise<void> {
@@ -42,16 +43,19 @@ export class WatchedSink implements LineSink {
   }
 
   sourceConnected(source: string): void {
-    const watch = this.enter(source, "connected", () => this.sink.sourceConnected(source));
+    const watch = this.enter(source, "connected", () => this.sink.sourceConnected(source, this.scope));
     if (this.heartbeatSeconds === undefined || this.stopped) return;
     watch.timer = setTimeout(() => {
       if (watch.writing > 0) watch.timer?.refresh();
-      else this.enter(source, "silent", () => this.sink.sourceLost(source, `no line for ${this.heartbeatSeconds} s`));
+      else
+        this.enter(source, "silent", () =>
+          this.sink.sourceLost(source, `no line for ${this.heartbeatSeconds} s`, this.scope),
+        );
     }, this.heartbeatSeconds * 1000).unref();
   }
 
   sourceLost(source: string, why: string): void {
-    this.enter(source, "lost", () => this.sink.sourceLost(source, why));
+    this.enter(source, "lost", () => this.sink.sourceLost(source, why, this.scope));
   }
 
   stop(): void {

@@ -2,6 +2,8 @@
 import { z } from "zod";
 import type { IncomingRecord, OutgoingRecord } from "./client.js";
 
+export const LONGEST_SCOPE = 200;
+
 const name = z.string().min(1).max(4096);
 const version = z.literal("1", "is not 1, the only version that this release reads").default("1");
 
@@ -35,7 +37,7 @@ export function encodeShipped(topic: string, { scope, text = "", ...fields }: Sh
 /** Returns why, if it is not such a record. */
 export function decodeShipped({ key, value, headers }: IncomingRecord): ShippedRecord | string {
   if (!key?.length) return "it has no key, which has to be its scope";
-  if (key.length > 200) return "its key, the scope, is longer than 200 bytes";
+  if (key.length > LONGEST_SCOPE) return `its key, the scope, is longer than ${LONGEST_SCOPE} bytes`;
   const parsed = headersSchema.safeParse({ type: "lines", ...headers });
   if (parsed.success) return { ...parsed.data, scope: key.toString(), text: value?.toString() };
   const { path, message } = parsed.error.issues[0]!;

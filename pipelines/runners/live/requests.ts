@@ -28,6 +28,10 @@ export class RecentRequests {
     this.storedAt.set(request, storedAt);
   }
 
+  all(): StoredRequest[] {
+    return [...this.storedAt].map(([request, storedAt]) => ({ request, storedAt }));
+  }
+
   /** Returns the time before which no request is remembered. */
   prune(now: number): number {
     for (const [request, storedAt] of this.storedAt) {

@@ -19,13 +19,14 @@ export async function freePorts(count) {
 export async function startKafka(options = {}) {
   if (!isFetched()) throw new Error(`Kafka is not installed in ${KAFKA_HOME}. Run: scripts/install-servers.sh quick`);
   const folder = mkdtempSync(join(tmpdir(), "quorumscope-kafka-"));
-  const [port, controllerPort] = await freePorts(2);
+  const [anyPort, anyOtherPort] = await freePorts(2);
+  const { port = anyPort, controllerPort = anyOtherPort } = options;
   // A killed broker can register again only when its old session has run out.
   const settings = { "broker.heartbeat.interval.ms": 500, "broker.session.timeout.ms": 5000, ...options.settings };
   let java, daemon;
 
   async function start() {
-    java ??= await prepareBroker(folder, { port, controllerPort, ...options, settings });
+    java ??= await prepareBroker(folder, { ...options, port, controllerPort, settings });
     daemon = new Daemon(["java", ...java]);
     const isUp = () => {
       if (!daemon.running) throw new Hopeless(`Kafka stopped:\n${daemon.output}`);
@@ -42,7 +43,7 @@ export async function startKafka(options = {}) {
     throw error;
   });
   return {
-    brokers: [`127.0.0.1:${options.port ?? port}`],
+    brokers: [`127.0.0.1:${port}`],
     /** Ends it and removes its data. */
     stop,
     /** Shuts it down, or kills it, and starts it on the same data and ports once `whileDown` is done. */
@@ -51,6 +52,8 @@ export async function startKafka(options = {}) {
       await whileDown?.();
       await start();
     },
+    /** The first file of a partition's log. */
+    segmentOf: (topic, partition) => join(folder, `data/${topic}-${partition}/${"0".repeat(20)}.log`),
     output: () => daemon.output,
   };
 }

@@ -63,5 +63,5 @@ export async function startMonitor(config: MonitorConfig, sink: LineSink, logger
     return "the agent closed the stream";
   }
 
-  return keepConnected({ source, heartbeatSeconds, read }, sink, logger);
+  return keepConnected({ source, scope, heartbeatSeconds, read }, sink, logger);
 }

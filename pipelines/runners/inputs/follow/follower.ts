@@ -116,7 +116,7 @@ export class Follower {
   }
 
   private logOf({ source, rule }: Pick<Listed, "source" | "rule">): FollowedLog {
-    const sink = getOrAdd(this.sinks, rule, () => new WatchedSink(this.sink, rule.heartbeatSeconds));
+    const sink = getOrAdd(this.sinks, rule, () => new WatchedSink(this.sink, rule.heartbeatSeconds, rule.cluster));
     return getOrAdd(this.logs, source, () => new FollowedLog(source, rule, sink, this.logger));
   }
 

@@ -20,7 +20,7 @@ function parameter({ query }: RequestHead, key: string): string | undefined {
 }
 
 /** The line inside a shipper's record. Undefined for JSON that the parser reads as it is. */
-function lineIn(record: Fields): string | undefined {
+export function lineIn(record: Fields): string | undefined {
   const shipped = "kubernetes" in record || "date" in record;
   if ("msg" in record || "@message" in record)
     return shipped && typeof record.log === "string" ? record.log : undefined;
@@ -30,7 +30,7 @@ function lineIn(record: Fields): string | undefined {
 }
 
 /** What `journalctl -o short-iso` or `kubectl logs --timestamps` would put before the line. */
-function envelope(time: unknown, { node = "", program = "" }: Origin): string {
+export function envelope(time: unknown, { node = "", program = "" }: Origin): string {
   if (!readJsonTime(time, stamp)) return "";
   const date = new Date(stamp.time).toISOString();
   return WORD.test(node) && WORD.test(program) ? `${date} ${node} ${program}[0]: ` : `${date} `;

@@ -81,7 +81,7 @@ export async function startSyslog(
   logger: Logger,
 ): Promise<LiveInput & { port: number }> {
   const stopping = new AbortController();
-  const watched = new WatchedSink(sink, heartbeatSeconds);
+  const watched = new WatchedSink(sink, heartbeatSeconds, scope);
   const queue = new LineQueue(watched, logger, stopping.signal, "shared");
   const take = (message: string, peer: string): void => {
     const { host, text } = readMessage(message, peer);

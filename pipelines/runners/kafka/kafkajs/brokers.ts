@@ -10,7 +10,7 @@ import { readSecurity } from "./security.js";
 
 const PATIENCE_MS = 30_000;
 const LEADERS_AGE_MS = 30_000;
-const IDLE_CONNECTIONS = 16;
+const IDLE_CONNECTIONS = 64;
 const UNKNOWN_TOPIC = 3;
 
 interface Node {
@@ -149,7 +149,7 @@ export class Brokers {
         // This one only says that the last transaction's markers are still being written.
         if (typeOf(error) !== "CONCURRENT_TRANSACTIONS") this.forgetAddresses();
         const failingFor = performance.now() - (failingSince ??= performance.now());
-        if (failingFor >= patience) throw new Unavailable(`cannot reach Kafka: ${causeOf(error)}`);
+        if (failingFor >= patience) throw new Unavailable(`cannot use Kafka: ${causeOf(error)}`);
         if (failingFor > 5000) this.warn(error);
         await pause(backoff.next(), this.closed);
       }

@@ -1,0 +1,54 @@
+import type { Logger } from "pino";
+import type { AlertsConfig } from "../pipelines/alerts/index.js";
+import { WatchedSink, type InputsConfig } from "../pipelines/runners/inputs/index.js";
+import type { LineSink } from "../pipelines/runners/line-sink.js";
+import type { ServerConfig } from "./config.js";
+import { RequestCounts } from "./metrics.js";
+
+export interface ReceptionConfig {
+  server: ServerConfig;
+  inputs: InputsConfig;
+  alerts?: AlertsConfig;
+}
+
+/** What the router and the routes that take lines need, in `serve` and in `ship`. */
+export class Reception<Config extends ReceptionConfig = ReceptionConfig> {
+  readonly requests = new RequestCounts();
+  httpSink: WatchedSink;
+  bufferedBytes = 0;
+  stopping = false;
+  private decoding: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    public config: Config,
+    private readonly sink: LineSink,
+    readonly logger: Logger,
+  ) {
+    this.httpSink = new WatchedSink(sink, config.inputs.http?.heartbeatSeconds);
+  }
+
+  configure(config: Config): void {
+    const heartbeatSeconds = config.inputs.http?.heartbeatSeconds;
+    if (heartbeatSeconds !== this.config.inputs.http?.heartbeatSeconds) {
+      this.httpSink.stop();
+      this.httpSink = new WatchedSink(this.sink, heartbeatSeconds);
+    }
+    this.logger.level = config.server.logLevel;
+    this.config = config;
+  }
+
+  /** One body at a time, so that many small ones cannot all expand at once. */
+  decodeInTurn<Result>(decode: () => Promise<Result>): Promise<Result> {
+    const result = this.decoding.then(decode);
+    this.decoding = result.then(
+      () => undefined,
+      () => undefined,
+    );
+    return result;
+  }
+
+  stop(): void {
+    this.stopping = true;
+    this.httpSink.stop();
+  }
+}
