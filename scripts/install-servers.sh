@@ -66,7 +66,7 @@ install_missing_tools ip:iproute2 nft:nftables curl:curl unshare:util-linux prli
 unpack_from_debian etcd etcd-server etcd
 unpack_from_debian alertmanager prometheus-alertmanager prometheus-alertmanager
 install_from_conda_forge consul "$CONSUL_VERSION"
-install_missing_tools java:default-jdk-headless mvn:maven openssl:openssl kcat:kcat
+install_missing_tools javac:default-jdk-headless mvn:maven openssl:openssl kcat:kcat wget:wget
 QUORUMSCOPE_SERVERS=$servers node "$(dirname "$0")/kafka/run.js" --fetch-only
 if [[ $suite == full ]]; then
   install_missing_tools strace:strace

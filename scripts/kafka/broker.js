@@ -46,13 +46,31 @@ export function javaArguments({ heap = "512m", logLevel = "warn" } = {}) {
   ];
 }
 
+export function writeProperties(folder, properties) {
+  const file = join(folder, "server.properties");
+  const escape = (value) => String(value).replaceAll("\\", "\\\\").replaceAll("\n", "\\n");
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(
+    file,
+    Object.entries(properties)
+      .map(([key, value]) => `${key}=${escape(value)}\n`)
+      .join(""),
+  );
+  return file;
+}
+
+export async function formatStorage(file, flags = [], clusterId = randomBytes(16).toString("base64url")) {
+  const tool = ["kafka.tools.StorageTool", "format", "--config", file, `--cluster-id=${clusterId}`, ...flags];
+  await promisify(execFile)("java", [...javaArguments(), ...tool]);
+}
+
 /**
  * Configures a broker in `folder`, formats its storage if that is new, and returns the arguments of `java` that run it.
  * `listeners` maps further listeners' protocols to their ports.
  */
 export async function prepareBroker(
   folder,
-  { port, controllerPort, listeners = {}, settings, format = [], clusterId, ...java },
+  { port, controllerPort, listeners = {}, settings, format, clusterId, ...java },
 ) {
   const addresses = Object.entries({ PLAINTEXT: port, ...listeners }).map(([name, at]) => `${name}://127.0.0.1:${at}`);
   const properties = {
@@ -75,18 +93,7 @@ export async function prepareBroker(
     "log.cleaner.dedupe.buffer.size": 16 << 20,
     ...settings,
   };
-  const file = join(folder, "server.properties");
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(
-    file,
-    Object.entries(properties)
-      .map(([key, value]) => `${key}=${String(value).replaceAll("\\", "\\\\").replaceAll("\n", "\\n")}\n`)
-      .join(""),
-  );
-  if (!existsSync(join(folder, "data/meta.properties"))) {
-    const id = `--cluster-id=${clusterId ?? randomBytes(16).toString("base64url")}`;
-    const tool = ["kafka.tools.StorageTool", "format", "--config", file, id, ...format];
-    await promisify(execFile)("java", [...javaArguments(), ...tool]);
-  }
+  const file = writeProperties(folder, properties);
+  if (!existsSync(join(folder, "data/meta.properties"))) await formatStorage(file, format, clusterId);
   return [...javaArguments(java), "kafka.Kafka", file];
 }

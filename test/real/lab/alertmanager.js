@@ -10,6 +10,7 @@ const HOME = join(SERVERS, "alertmanager");
 
 // Debian's build reads its templates from /usr/share, so it gets its own in a private mount namespace.
 const WITH_OWN_SHARE = 'mount --bind "$0/share" /usr/share && exec "$0/bin/alertmanager" "$@"';
+export const ALERTMANAGER = ["unshare", "--mount", "sh", "-c", WITH_OWN_SHARE, HOME];
 
 /** A real Alertmanager on loopback, with clustering off. It passes what it gets on to `webhookUrl`, if given. */
 export async function startAlertmanager({ webhookUrl, port = 0 } = {}) {
@@ -27,9 +28,7 @@ export async function startAlertmanager({ webhookUrl, port = 0 } = {}) {
     `--web.listen-address=127.0.0.1:${port}`,
     "--cluster.listen-address=",
   ];
-  const child = spawn("unshare", ["--mount", "sh", "-c", WITH_OWN_SHARE, HOME, ...flags], {
-    stdio: ["ignore", "ignore", "pipe"],
-  });
+  const child = spawn(ALERTMANAGER[0], [...ALERTMANAGER.slice(1), ...flags], { stdio: ["ignore", "ignore", "pipe"] });
   let log = "";
   child.stderr.on("data", (text) => (log += text));
   const closed = once(child, "close");
