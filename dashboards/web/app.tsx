@@ -76,7 +76,11 @@ export function App({ setting, status, notice, instead }: Props) {
           {[...TABS]
             .filter(([tab]) => tab !== "sql" || setting.Sql)
             .map(([tab, name]) => (
-              <a href={href(tab, carried(tab))} aria-label={name} aria-current={tab === view && "page"}>
+              <a
+                href={href(tab, carried(tab))}
+                aria-label={tab === "beliefs" ? name : undefined}
+                aria-current={tab === view && "page"}
+              >
                 {tab === "beliefs" ? (
                   <>
                     Who believes<span class="wide"> what</span>

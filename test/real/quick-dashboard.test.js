@@ -150,6 +150,19 @@ it("follows new lines while it is at the end, and keeps the reader's place when 
   expect(await isInView(899)).toBe(true);
 });
 
+it("shows the most urgent of a large fleet, and finds the others", async () => {
+  const server = await serve();
+  const quiet = { "web-1": "2026-12-25T08:09:23.000Z [INFO]  agent: Synced service: service=web\n" };
+  await Promise.all(Array.from({ length: 13 }, (_, n) => server.post(quiet, `site-${n + 10}`)));
+  await server.post(recent(outage), "west");
+  const { page, see } = await open(server.url);
+  await see("critical: 1");
+  const names = () => page.locator(".card h2 a").allTextContents();
+  expect(await names()).toEqual(["west", ...Array(11).fill(expect.stringMatching(/^site-/))]);
+  await page.getByLabel("Filter by name").fill("SITE-22");
+  await expect.poll(names).toEqual(["site-22"]);
+});
+
 it("fits a phone, and shows local time when asked", async () => {
   const { page, click, see } = await open(reportOf(outage), {
     viewport: { width: 360, height: 700 },

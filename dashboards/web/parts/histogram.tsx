@@ -53,7 +53,7 @@ export function HistogramPlot({
         {buckets.length > 0 && (
           <>
             <Key kind="problems">warnings and errors, at the foot of each bar</Key>
-            <span>A bar is {duration(step)}; choose one to narrow the time.</span>
+            {countedBackTo === undefined && <span>A bar is {duration(step)}; choose one to narrow the time.</span>}
           </>
         )}
       </div>

@@ -6,8 +6,9 @@ import type { Cluster } from "../../html/data.js";
 import { useShared } from "../context.js";
 import { healthOf, urgencyOf, type Health } from "../model/health.js";
 import { Badge, Empty, Panel, Prose, Sentences } from "../parts/basics.js";
+import { useFilter } from "../parts/filter.js";
 import { Headlines } from "../parts/incidents.js";
-import { amend, href, type Parameters } from "../route.js";
+import { href, type Parameters } from "../route.js";
 
 /** More would push the incidents out of sight. */
 const FEW_CARDS = 12;
@@ -60,13 +61,13 @@ function Card({ cluster, health, open, now }: Entry & { now?: number }) {
 /** The most urgent first. A large fleet gets a tally and a filter. */
 function Cards({ entries, now, parameters }: { entries: Entry[]; now?: number; parameters: Parameters }) {
   const [most, setMost] = useState(FEW_CARDS);
-  const [text, setText] = useState(parameters.q ?? "");
+  const filter = useFilter(parameters, "Name, system or state");
   const matching = entries.filter(({ cluster, health }) =>
-    `${cluster.name} ${cluster.system} ${health.label}`.toLowerCase().includes(text.toLowerCase()),
+    filter.admits(`${cluster.name} ${cluster.system} ${health.label}`),
   );
   return (
     <>
-      {(entries.length > FEW_CARDS || text) && (
+      {(entries.length > FEW_CARDS || filter.isSet) && (
         <div class="row filters">
           <strong>{counted(entries.length, "cluster")}</strong>
           {[...groupBy(entries, ({ health }) => health.label)].map(([label, same]) => (
@@ -74,14 +75,7 @@ function Cards({ entries, now, parameters }: { entries: Entry[]; now?: number; p
               {label}: {same.length.toLocaleString("en-US")}
             </Badge>
           ))}
-          <input
-            type="search"
-            aria-label="Filter by name, system or state"
-            placeholder="Name, system or state"
-            value={text}
-            onInput={(event) => setText(event.currentTarget.value)}
-            onChange={() => amend({ q: text })}
-          />
+          {filter.box}
         </div>
       )}
       {matching.length === 0 && <Empty title="Nothing matches">Shorten or clear the filter.</Empty>}

@@ -8,9 +8,10 @@ import { byName, held } from "../model/beliefs.js";
 import { extentOf } from "../model/extent.js";
 import { padded, timeOf } from "../model/time.js";
 import { Empty, Panel, shortened, shortHost, Table } from "../parts/basics.js";
+import { useFilter } from "../parts/filter.js";
 import { Headlines } from "../parts/incidents.js";
 import { AXIS, Bar, Key, Plot, thinned, type Scale } from "../parts/plot.js";
-import { amend, href, lineHref, type Parameters } from "../route.js";
+import { href, lineHref, type Parameters } from "../route.js";
 
 const STRIP = 36;
 const SOME = 40;
@@ -100,7 +101,7 @@ export function RegistrationsView({
 }) {
   const { overview, clock, source } = useShared();
   const [most, setMost] = useState(SOME);
-  const [text, setText] = useState(parameters.q ?? "");
+  const filter = useFilter(parameters, "Service, check or node");
   const incidents = overview.incidents.filter(
     (each) => each.cluster === cluster.name && ABOUT_REGISTRATIONS.test(each.kind),
   );
@@ -112,26 +113,14 @@ export function RegistrationsView({
     source.live,
   );
   const elsewhere = overview.clusters.find(({ name, services }) => name !== cluster.name && services.length > 0);
-  const matching = all.filter(({ rows }) =>
-    `${rows[0]!.id} ${rows[0]!.node}`.toLowerCase().includes(text.toLowerCase()),
-  );
+  const matching = all.filter(({ rows }) => filter.admits(`${rows[0]!.id} ${rows[0]!.node}`));
   const strips = matching.slice(0, most);
   const drawn = strips.filter(({ rows }) => rows[0]!.ts !== null);
   const end = range ? padded(range).to : 0;
-  const search = (
-    <input
-      type="search"
-      aria-label="Filter by service, check or node"
-      placeholder="Service, check or node"
-      value={text}
-      onInput={(event) => setText(event.currentTarget.value)}
-      onChange={() => amend({ q: text })}
-    />
-  );
   return (
     <>
       <Headlines incidents={incidents} most={2} />
-      <Panel title="Services and checks" aside={all.length > 0 && search}>
+      <Panel title="Services and checks" aside={all.length > 0 && filter.box}>
         {all.length === 0 && (
           <Empty title="No agent logged a change of a service or check">
             {elsewhere && cluster.system !== "consul" ? (
