@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Logger } from "pino";
 import { InputError } from "../../ingest/errors.js";
 import { withWebhooks } from "../../pipelines/alerts/config.js";
@@ -45,6 +46,8 @@ export async function serve(options: ServeOptions, version: string): Promise<voi
   checkFlags(options);
   const logger = stderrLogger();
   const signalled = stopSignal();
+  // On a large machine, V8 lets garbage grow to three times what is in use.
+  setFlagsFromString("--heap-growing-percent=30");
   const starting = startServer(() => configure(options, logger), logger, version);
   process.on("SIGHUP", () => void starting.then((server) => server.reload()).catch(() => undefined));
   const server = await starting;

@@ -20,6 +20,10 @@ const SETTINGS = {
 
 const ROWS_PER_INSERT = 20_000;
 
+/** What is in use but for cached blocks, and room for whatever else runs meanwhile. */
+const NEEDED_MEMORY = `
+  SELECT sum(memory_usage_bytes) FILTER (tag <> 'BASE_TABLE') + (16 << 20) FROM duckdb_memory()`;
+
 /** Column names, with their SQL types. */
 export type Columns = Record<string, string>;
 
@@ -41,7 +45,7 @@ export class Database {
   private queue: Promise<unknown> = Promise.resolve();
   private readonly prepared = new Map<string, DuckDBPreparedStatement>();
   private longQueries = 0;
-  private threadsSet: Promise<void> = Promise.resolve();
+  private configured: Promise<void> = Promise.resolve();
 
   private instance!: DuckDBInstance;
   private connection!: DuckDBConnection;
@@ -130,11 +134,25 @@ export class Database {
   /** Gives DuckDB a thread for each core while a query runs that may be long. */
   async onAllCores<Result>(query: () => Promise<Result>): Promise<Result> {
     try {
-      await (this.longQueries++ === 0 ? this.setThreads("RESET threads") : this.threadsSet);
+      await (this.longQueries++ === 0 ? this.configure((connection) => connection.run("RESET threads")) : this.configured);
       return await query();
     } finally {
-      if (--this.longQueries === 0) await this.setThreads("SET threads = 1");
+      if (--this.longQueries === 0) await this.configure((connection) => connection.run("SET threads = 1"));
     }
+  }
+
+  /**
+   * DuckDB keeps each block that it has written until its memory is full, and has no way to drop them but a lower limit.
+   * Call it between transactions. It does nothing during a long query.
+   */
+  async dropCachedBlocks(): Promise<void> {
+    const limit = this.settings.memory_limit;
+    if (limit === undefined || this.longQueries > 0) return;
+    await this.configure(async (connection) => {
+      const needed = await connection.runAndReadAll(NEEDED_MEMORY);
+      const lower = connection.run(`SET memory_limit = '${needed.value(0, 0)}B'`);
+      await lower.finally(() => connection.run(`SET memory_limit = '${limit}'`));
+    });
   }
 
   close(): void {
@@ -156,16 +174,16 @@ export class Database {
     if (folders.length > 0) await this.run(`SET allowed_directories = [${folders.map(quotedString).join(", ")}]`);
     await this.run(`
       SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';
-      SET enable_external_access = false; SET allowed_configs = ['threads']; SET lock_configuration = true`);
+      SET enable_external_access = false; SET allowed_configs = ['threads', 'memory_limit']; SET lock_configuration = true`);
   }
 
-  /** A failure here costs only speed, and the query will report a database that is out of order. */
-  private setThreads(sql: string): Promise<void> {
-    const set = async (): Promise<void> => {
+  /** One change at a time. A failure costs only speed or memory, and a broken database is reported by the next query. */
+  private configure(change: (connection: DuckDBConnection) => Promise<unknown>): Promise<void> {
+    const apply = async (): Promise<void> => {
       const connection = await this.connect();
-      await connection.run(sql).finally(() => connection.closeSync());
+      await change(connection).finally(() => connection.closeSync());
     };
-    return (this.threadsSet = this.threadsSet.then(set).catch(() => undefined));
+    return (this.configured = this.configured.then(apply).catch(() => undefined));
   }
 
   /** Statements run in the order in which they were asked for, whether or not the caller waits. */
