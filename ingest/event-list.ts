@@ -21,6 +21,7 @@ const FOLDABLE = new Set<LogEvent["type"]>([
   "sync-failed",
 ]);
 const FOLD_WITHIN = 250;
+const FLOOD_OVER_AFTER = 60_000;
 const MOST_FOLDING = 10_000;
 
 /** Whom or what an event is about, of which each has a flood of its own. */
@@ -37,6 +38,7 @@ export class EventList {
   /** By writer, type and subject, the event into which the next may fold. */
   private readonly floods = new Map<Writer, Map<LogEvent["type"], Map<string, ParsedEvent>>>();
   private subjects = 0;
+  private sweptAt = 0;
 
   constructor(private readonly clock: SourceClock) {}
 
@@ -80,7 +82,12 @@ export class EventList {
   drain(writers: Writer[]): ParsedEvent[] {
     const { events } = this;
     this.events = [];
-    if (this.subjects > MOST_FOLDING) this.endFloods(Infinity);
+    if (this.subjects > MOST_FOLDING) this.endFloods(() => true);
+    const now = this.clock.latest.time;
+    if (Math.abs(now - this.sweptAt) > FLOOD_OVER_AFTER) {
+      this.sweptAt = now;
+      this.endFloods(({ time }) => time < now - FLOOD_OVER_AFTER);
+    }
     if (this.awaitingTime.length > MOST_FOLDING) this.awaitingTime = [];
     return this.settle(events, writers);
   }
@@ -92,7 +99,7 @@ export class EventList {
     const isFolding = Math.abs(this.clock.latest.time - events[count - 1]!.time) < FOLD_WITHIN;
     if (isFolding && events.length < MOST_FOLDING) return undefined;
     const taken = events.splice(0, count);
-    this.endFloods(events[0]!.line);
+    this.endFloods(({ line }) => line < events[0]!.line);
     return this.settle(taken, writers);
   }
 
@@ -104,11 +111,11 @@ export class EventList {
     return bySubject;
   }
 
-  private endFloods(beforeLine: number): void {
+  private endFloods(isOver: (first: ParsedEvent) => boolean): void {
     for (const [writer, byType] of this.floods) {
       for (const [type, bySubject] of byType) {
-        for (const [subject, { line }] of bySubject)
-          if (line < beforeLine && bySubject.delete(subject)) this.subjects--;
+        for (const [subject, first] of bySubject)
+          if (isOver(first) && bySubject.delete(subject)) this.subjects--;
         if (bySubject.size === 0) byType.delete(type);
       }
       if (byType.size === 0) this.floods.delete(writer);

@@ -7,6 +7,7 @@ import type { Settings } from "./settings.js";
 import { campaigns } from "./state/campaigns.js";
 import { configurations } from "./state/configurations.js";
 import { followers } from "./state/followers.js";
+import { forgetIn } from "./state/forgetting.js";
 import { knownLeaders } from "./state/known-leaders.js";
 import type { HistoryRecord } from "./state/history.js";
 import { newCluster, nodeOf, type ClusterState } from "./state/model.js";
@@ -130,6 +131,25 @@ export class Engine {
   /** Drops the incidents that had ended by `time`, once a store has them. */
   forgetEndedBefore(time: number): void {
     forgetEndedBefore(this.state.book, time);
+  }
+
+  /** Drops the incidents that had ended by `before`, and what no line has mentioned since and nothing depends on. */
+  forget(before: number, hasSource: (cluster: string, node: string) => boolean): void {
+    this.forgetEndedBefore(before);
+    const incidents = groupBy(this.incidents, ({ cluster }) => cluster);
+    for (const [name, cluster] of this.state.clusters) {
+      const involved = new Set(incidents.get(name)?.flatMap(({ nodes, subjects }) => [...nodes, ...subjects]));
+      forgetIn(cluster, { before, isInvolved: (id) => involved.has(id), hasSource: (node) => hasSource(name, node) });
+      const mark = this.state.latest.get(name)!;
+      const step = this.step(cluster, null, mark, mark.at);
+      for (const active of this.active) {
+        // A threshold may look further back.
+        const oldest = before - Math.max(0, ...Object.values(active.limits));
+        active.detector.forget?.(step.for(active), (entries, timeOf) => {
+          for (const [key, value] of entries) if ((timeOf(value, key) ?? -Infinity) < oldest) entries.delete(key);
+        });
+      }
+    }
   }
 
   save(): string {

@@ -99,6 +99,8 @@ export const authFailure = defineDetector<Facts>()({
     "sync-succeeded": tokenWorks,
   },
 
+  forget: ({ memory }, dropOld) => dropOld(memory, ({ run }) => run?.last.at),
+
   explain: ({ facts: { mechanism, ownerKnown, error }, subjects, lasting }) => ({
     summary: `${ownerKnown ? `The ${WORDS[mechanism].what} of ${listOf(subjects)} was refused` : `${listOf(subjects)} refused the other side's ${WORDS[mechanism].what}`}${lasting}${quoted(error ?? undefined)}`,
     remedy: WORDS[mechanism].remedy(

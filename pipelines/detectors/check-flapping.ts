@@ -34,6 +34,8 @@ export const checkFlapping = defineDetector<{ changes: number }>()({
     "check-deregistered": ({ check }, { node, memory }) => memory.delete(`${node?.name} ${check}`),
   },
 
+  forget: ({ memory }, dropOld) => dropOld(memory, (run) => run.last.at),
+
   explain: ({ facts, subjects: [check], nodes, lasting }) => ({
     summary: `The check ${check} on ${listOf(nodes)} changed state ${counted(facts.changes, "time")}${lasting.replace(" for ", " in ")}`,
     remedy:

@@ -1,5 +1,5 @@
 import type { Mark } from "../observation.js";
-import { extend, proofOf, repeats, SECOND, type Run } from "../state/run.js";
+import { extend, proofOf, repeats, SECOND, newestOf, type Run } from "../state/run.js";
 import { getOrAdd } from "../collections.js";
 import { counted, gist } from "../words.js";
 import { defineDetector, REPEATED, threshold, type DetectorContext } from "./detector.js";
@@ -102,6 +102,8 @@ export const crashLoop = defineDetector<Facts>()({
       if (loops && context.cluster.system !== "kubernetes") raise(peer.name, [context.mark], context, restarts);
     },
   },
+
+  forget: ({ memory }, dropOld) => dropOld(memory, ({ starts, failures }) => newestOf([starts?.last, failures?.last])),
 
   explain({ facts: { starts, panicked, error, program }, subjects: [node], lasting }) {
     const hasReason = error !== null && !error.startsWith("exit status");

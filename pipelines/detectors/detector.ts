@@ -83,6 +83,9 @@ export interface Threshold {
   meaning: string;
 }
 
+/** Deletes the entries whose time, if they have one, is long past. */
+export type DropOld = <Value>(entries: Map<string, Value>, timeOf: (value: Value, key: string) => number | undefined) => void;
+
 export interface Detector<Memory = unknown, Facts = unknown, Name extends string = string> {
   kind: string;
   severity: Severity;
@@ -97,6 +100,8 @@ export interface Detector<Memory = unknown, Facts = unknown, Name extends string
   wake?(key: string, context: DetectorContext<Memory, Facts, Record<Name, number>>): void;
   /** The input has ended or the cluster has fallen silent: judge what was waiting for more evidence. */
   finish?(context: DetectorContext<Memory, Facts, Record<Name, number>>): void;
+  /** A live engine runs for months: a memory that is keyed by service, task or client has to shrink here. */
+  forget?(context: DetectorContext<Memory, Facts, Record<Name, number>>, dropOld: DropOld): void;
   explain(story: Story<Facts>): Explanation;
 }
 

@@ -1,6 +1,6 @@
 import { getOrAdd } from "../collections.js";
 import type { Mark } from "../observation.js";
-import { SECOND } from "../state/run.js";
+import { SECOND, newestOf } from "../state/run.js";
 import { duration } from "../words.js";
 import { workloadOf } from "./commands.js";
 import { defineDetector, threshold, type DetectorContext } from "./detector.js";
@@ -108,6 +108,8 @@ export const registrationGap = defineDetector<Facts>()({
       }
     },
   },
+
+  forget: ({ memory }, dropOld) => dropOld(memory, ({ bare, sync, call }) => newestOf([...bare.values(), sync.service?.mark, sync.check?.mark, call.service, call.check])),
 
   explain: ({ facts: { gapMs, allocation }, subjects: [service] }) => ({
     summary: `The service ${service} was registered by one call and its check by another${gapMs ? ` ${duration(gapMs)} later` : ""}. A service without a check counts as passing, so it could get traffic in between`,

@@ -37,6 +37,8 @@ export const resourceExhausted = defineDetector<Facts>()({
     },
   },
 
+  forget: ({ memory }, dropOld) => dropOld(memory, (run) => run.last.at),
+
   explain: ({ facts, subjects: [node], lasting }) => ({
     summary: `${node} kept running out of ${facts.resource}${lasting}`,
     remedy: REMEDIES[facts.resource],

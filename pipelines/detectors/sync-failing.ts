@@ -76,6 +76,8 @@ export const syncFailing = defineDetector<Facts>()({
     "check-synced": succeeded,
   },
 
+  forget: ({ memory, open }, dropOld) => dropOld(memory, (run, node) => (open(node) ? Infinity : run.last.at)),
+
   explain({ facts: { failures, error }, subjects: [node], system }) {
     const [, meaning, remedy] = MEANINGS.find(([pattern]) => pattern.test(error ?? "")) ?? [];
     const who =

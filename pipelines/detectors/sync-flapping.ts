@@ -1,6 +1,6 @@
 import { getOrAdd } from "../collections.js";
 import type { Mark } from "../observation.js";
-import { extend, lengthOf, repeats, SECOND, type Run } from "../state/run.js";
+import { extend, lengthOf, repeats, SECOND, newestOf, type Run } from "../state/run.js";
 import { counted, duration, listOf } from "../words.js";
 import { workloadOf } from "./commands.js";
 import { defineDetector, REPEATED, threshold, type DetectorContext } from "./detector.js";
@@ -74,6 +74,11 @@ export const syncFlapping = defineDetector<Facts>()({
       removed("check", check, context);
     },
   },
+
+  forget({ memory }, dropOld) {
+dropOld(memory.entries, ({ synced, cycles }) => newestOf([synced, cycles?.last]));
+dropOld(memory.serviceRemovedAt, (at) => at);
+},
 
   explain({ facts: { what, cycles, periodMs, allocation }, subjects: [id], nodes }) {
     const every = periodMs ? ` every ${duration(periodMs)}` : " in turn";

@@ -1,6 +1,6 @@
 import { getOrAdd } from "../collections.js";
 import type { Mark } from "../observation.js";
-import { extend, proofOf, repeats, SECOND, type Run } from "../state/run.js";
+import { extend, proofOf, repeats, SECOND, newestOf, type Run } from "../state/run.js";
 import { counted, quoted, shellWord } from "../words.js";
 import { defineDetector, REPEATED, threshold } from "./detector.js";
 
@@ -95,6 +95,8 @@ export const taskRestartLoop = defineDetector<Facts>()({
       context.raise(peer.name, { subjects: [peer.name], nodes: [], since: mark, evidence: [mark], facts });
     },
   },
+
+  forget: ({ memory }, dropOld) => dropOld(memory, ({ restarts, exit }) => newestOf([restarts?.last, exit?.mark])),
 
   explain({ facts: { allocation, task, restarts, atLeast, exhausted, lastExit }, nodes: [node], system }) {
     const [unit, part] = system === "nomad" ? ["allocation", "Task"] : ["pod", "Container"];

@@ -1,6 +1,6 @@
 import type { Input } from "../../ingest/input.js";
 import type { SettledClock } from "../../ingest/time/settle.js";
-import { getOrAdd } from "../collections.js";
+import { getOrAdd, groupBy } from "../collections.js";
 import { Engine } from "../engine.js";
 import type { Directory } from "../identity/directory.js";
 import type { Observation } from "../observation.js";
@@ -8,7 +8,7 @@ import type { Settings } from "../settings.js";
 import { History, type HistoryRecord, type Reign, type Span } from "../state/history.js";
 import { MINUTE } from "../state/run.js";
 import { isHarmlessWhenLate } from "./late.js";
-import { compact } from "./source.js";
+import { compact } from "./statements.js";
 
 const KEEP_ENDED = 24 * 60 * MINUTE;
 const MOST_REIGNS = 200;
@@ -80,7 +80,7 @@ export class Checkpoint {
     const retired = new Map<string, Past>();
     if (observations.length === 0) return { absorbed: { observations, records }, pending, retired };
     // Before the new events, so that even in a backfill each incident is in some view as it ended.
-    this.forget(this.until - KEEP_ENDED);
+    this.forget(this.until - KEEP_ENDED, directory);
     for (const observation of observations) {
       if (isLate(observation)) this.lateEvents++;
       if (!isLate(observation) || isHarmlessWhenLate(observation.event)) this.engine.feed(observation);
@@ -95,18 +95,39 @@ export class Checkpoint {
     for (const [input, clock] of clocks) {
       for (const event of input.source.events)
         event.absorbed ||= event.clock === "none" ? cut.undatedToo : clock.toUtc(event)! < cut.until;
-      compact(input);
     }
+    this.compactSources(directory, clocks);
     return { absorbed: { observations, records }, pending, retired };
   }
 
-  private forget(before: number): void {
+  private forget(before: number, { clusters }: Directory): void {
     this.forgottenBefore = before;
-    this.engine.forgetEndedBefore(before);
-    // Nomad gives each allocation's services new IDs.
-    for (const cluster of this.engine.clusters.values())
-      for (const { services } of [cluster, ...cluster.nodes.values()])
-        for (const [id, { registered, mark }] of services) if (!registered && mark.at < before) services.delete(id);
+    const withSources = new Set(
+      clusters.flatMap(({ name: cluster, nodes }) =>
+        nodes.flatMap(({ name, voices }) => (voices.length > 0 ? `${cluster}\n${name}` : [])),
+      ),
+    );
+    this.engine.forget(before, (cluster, node) => withSources.has(`${cluster}\n${node}`));
+  }
+
+  private compactSources(directory: Directory, clocks: Map<Input, SettledClock>): void {
+    const voices = groupBy(
+      directory.clusters.flatMap((cluster) => cluster.voices),
+      ({ input }) => input,
+    );
+    const involved = new Set(this.engine.incidents.flatMap(({ nodes, subjects }) => [...nodes, ...subjects]));
+    for (const [input, clock] of clocks) {
+      const byWriter = new Map(voices.get(input)?.map((voice) => [voice.writer.index, voice]));
+      compact(input, (parsed) => {
+        const [time, voice] = [clock.toUtc(parsed), byWriter.get(parsed.writer)];
+        if (!voice || time === null || time >= this.forgottenBefore) return false;
+        const placed = directory.place(voice, parsed.event, time);
+        if (!placed) return true;
+        const { peer, pool } = placed.event as { peer?: { name: string }; pool?: string };
+        // The engine has no state for the WAN pool, whose names show the datacenter.
+        return !!peer && pool !== "wan" && !involved.has(peer.name) && !this.knows(placed.cluster.name, peer.name);
+      });
+    }
   }
 
   historiesWith(records: Slice["records"]): Map<string, History> {

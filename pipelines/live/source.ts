@@ -2,34 +2,11 @@ import type { LogEvent } from "../../ingest/events.js";
 import type { Input, SourceOverride } from "../../ingest/input.js";
 import type { LineRecord, ParsedEvent } from "../../ingest/parsed.js";
 import { SourceParser } from "../../ingest/parser.js";
-import { refsOf } from "../../ingest/refs.js";
 import { nearestYear, splitOffset } from "../../ingest/time/zones.js";
 import { MINUTE, SECOND } from "../state/run.js";
 import { restoreSnapshot, snapshotOf, type Snapshot } from "./snapshot.js";
 
-/** Distinct statements about who is who that one source may keep. */
-const MOST_IDENTITY_EVENTS = 2000;
 const LARGEST_ZONE = 14 * 60 * MINUTE;
-
-/** What an event says about identity, or nothing if it says nothing. */
-function identityKey({ event, writer }: ParsedEvent): string | undefined {
-  const refs = [...refsOf(event), ...(event.self ? [event.self] : [])];
-  if (event.type === "identity") return `${writer} ${JSON.stringify(event)}`;
-  const isRole = event.type === "process-started" || event.type === "election-won" || event.type === "leading";
-  if (refs.length === 0 && !isRole) return undefined;
-  return `${writer} ${event.type} ${refs.map(({ id, name, address }) => `${id} ${name} ${address?.replace(/:\d{5}$/, "")}`).join()}`;
-}
-
-/** Of an input's absorbed events, keeps only the first that makes each statement about identity. */
-export function compact(input: Input): void {
-  const seen = new Set<string>();
-  input.source.events = input.source.events.filter((event) => {
-    if (!event.absorbed) return true;
-    // A writer's first event shows which system it belongs to.
-    const key = identityKey(event) ?? `${event.writer}`;
-    return !seen.has(key) && seen.size < MOST_IDENTITY_EVENTS && seen.add(key);
-  });
-}
 
 export interface SavedSource {
   events: ParsedEvent[];

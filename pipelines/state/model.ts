@@ -40,6 +40,8 @@ export interface Service {
 }
 
 export interface Check {
+  /** When a line last mentioned it. */
+  heard: number;
   status?: "passing" | "warning" | "critical";
   error?: string;
   /** The failing runs since it last passed. */
@@ -59,6 +61,8 @@ export interface NodeState {
 
   /** When its own log last said something. Undefined if it has no log so far. */
   heard?: number;
+  /** What gossip last said of it. */
+  gossip?: { alive: boolean; at: number };
   /** Its log has begun and not ended. */
   watched: boolean;
   start?: Start;

@@ -101,6 +101,7 @@ export const processes: Tracker = {
       else node?.absent.set(key, status);
       if (pool === "wan") return;
       const member = cluster.system === "nomad" ? serverOf(cluster, peer.name) : nodeOf(cluster, peer.name);
+      member.gossip = { alive: status === "alive", at: mark.at };
       // A node's own word about its address outranks gossip, which can keep an old one.
       if (status === "alive" && !listed && !(member.watched && member.address)) locate(context, member, peer.address);
       if (listed || member.watched) return;

@@ -37,13 +37,15 @@ function servicesBeforeSuffix(check: string): string[] {
 }
 
 function checkOf(node: NodeState, id: string, now: number): Check {
-  return getOrAdd(node.checks, id, () => {
+  const check = getOrAdd(node.checks, id, () => {
     for (const service of servicesBeforeSuffix(id)) getOrAdd(node.suffixedChecks, service, () => []).push(id);
-    return { awaitingFirstPass: now - (node.lastServiceSync ?? -Infinity) < MINUTE };
+    return { heard: now, awaitingFirstPass: now - (node.lastServiceSync ?? -Infinity) < MINUTE };
   });
+  check.heard = now;
+  return check;
 }
 
-function forgetCheck({ checks, suffixedChecks }: NodeState, id: string): void {
+export function forgetCheck({ checks, suffixedChecks }: NodeState, id: string): void {
   if (!checks.delete(id)) return;
   for (const service of servicesBeforeSuffix(id)) {
     const others = suffixedChecks.get(service)!.filter((other) => other !== id);

@@ -46,6 +46,10 @@ export function lengthOf(run: Run): number {
   return run.last.at - run.first.at;
 }
 
+export function newestOf(marks: (Mark | undefined)[]): number {
+  return Math.max(...marks.map((mark) => mark?.at ?? -Infinity));
+}
+
 /** Whether the newest `moments` moments all fall within `window`. */
 export function repeats(run: Run, moments: number, window: number): boolean {
   const oldest = run.recent.at(-moments);
