@@ -84,6 +84,16 @@ describe("/api/v1/logs", () => {
     expect(await hash("a")).not.toBe(await hash("b"));
   });
 
+  test("a body gives the same lines whether or not it has to be split", async () => {
+    const line = fc.string({ unit: fc.constantFrom("a", " ", "µ", "€", "😀"), maxLength: 9 });
+    const textOf = async (body) => (await decodeLogs(Buffer.from(body), {}, { lineBytes: 18 }))[0]?.text;
+    await fc.assert(
+      fc.asyncProperty(fc.array(line), async (lines) => {
+        expect(await textOf(lines.join("\n"))).toBe(await textOf(lines.join("\r\n")));
+      }),
+    );
+  });
+
   test("long lines are cut between characters", async () => {
     expect((await decodeLogs(Buffer.from("€€€€\nok"), {}, { lineBytes: 10 }))[0].text).toBe("€€€\nok\n");
   });

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { IntegerList } from "../../queries/store/integer-list.ts";
 import { writingLines } from "../../queries/store/lines.ts";
 import { openStore } from "../../queries/store/open.ts";
+import { workspace } from "./helpers.js";
 
 async function emptyStore() {
   const database = await openStore(undefined);
@@ -48,4 +49,21 @@ test("DuckDB has every core until the last long query ends, and then one", async
     expect(await threads()).toBeGreaterThanOrEqual(Math.min(2, availableParallelism()));
   });
   expect(await threads()).toBe(1);
+});
+
+test("written blocks are dropped from memory, and the limit and the rows stay", async () => {
+  const database = await openStore(workspace().store, { settings: { memory_limit: "256MiB" } });
+  onTestFinished(() => database.close());
+  const state = async () =>
+    (
+      await database.all(`
+        SELECT memory_usage_bytes / 2 ** 20 AS megabytes, current_setting('memory_limit') AS most
+        FROM duckdb_memory() WHERE tag = 'BASE_TABLE'`)
+    )[0];
+  await database.run("CREATE TABLE noise AS SELECT hash(range) AS n FROM range(5000000); CHECKPOINT");
+  const sum = await database.all("SELECT sum(n) FROM noise");
+  expect((await state()).megabytes).toBeGreaterThan(30);
+  await database.dropCachedBlocks();
+  expect(await state()).toMatchObject({ megabytes: expect.toSatisfy((held) => held <= 16), most: "256.0 MiB" });
+  expect(await database.all("SELECT sum(n) FROM noise")).toEqual(sum);
 });
