@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -14,3 +15,12 @@ export async function urlOf({ stderr }) {
   stderr.resume();
   return url;
 }
+
+/** The CPU time and memory of a process, on Linux. */
+export function usageOf(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
+  const kilobytes = /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1];
+  return { seconds: (Number(fields[11]) + Number(fields[12])) / 100, megabytes: kilobytes / 1024 };
+}
+
+export const whole = (value) => Math.round(value).toLocaleString("en-US");

@@ -7,7 +7,7 @@ import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { median, urlOf } from "./common.js";
+import { median, urlOf, usageOf, whole } from "./common.js";
 import { writeMixedLogs } from "./logs.js";
 
 const LINES_PER_DAY = 1_000_000;
@@ -52,11 +52,6 @@ async function post(url, body) {
   }
 }
 
-function usageOf(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  const kilobytes = /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1];
-  return { seconds: (Number(fields[11]) + Number(fields[12])) / 100, megabytes: kilobytes / 1024 };
-}
 
 const receiver = createServer(async (incoming, response) => {
   const { status, incident } = await json(incoming);
@@ -75,7 +70,6 @@ async function timePage(url, cluster) {
   return (performance.now() - began) / 1000;
 }
 
-const whole = (value) => Math.round(value).toLocaleString("en-US");
 
 let server;
 try {

@@ -55,5 +55,6 @@ export async function startKafka(options = {}) {
     /** The first file of a partition's log. */
     segmentOf: (topic, partition) => join(folder, `data/${topic}-${partition}/${"0".repeat(20)}.log`),
     output: () => daemon.output,
+    folder,
   };
 }
