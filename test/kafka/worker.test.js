@@ -140,9 +140,9 @@ test("a checkpoint of many megabytes fits the broker's limit, and shrinks again"
   )();
   const pieces = () => {
     const latest = new Map(all.client.all("quorumscope.checkpoints").map(({ key, value }) => [String(key), value]));
-    return [...latest].filter(([key, value]) => value && key.endsWith("scope/prod")).length;
+    return [...latest].filter(([key, value]) => value && key.endsWith("engine/prod")).length;
   };
-  expect(pieces()).toBeGreaterThan(8);
+  expect(pieces()).toBeGreaterThan(5);
   all.ship({ scope: "prod", type: "tick" }, start + 20 * MINUTE);
   await (
     await holder(all)

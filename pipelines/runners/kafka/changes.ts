@@ -1,5 +1,4 @@
 // The records of the output topics. Each sets or deletes one row of a table, so a topic's latest values are its tables.
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { IncomingRecord, OutgoingRecord } from "./client.js";
 import type { TopicRole } from "./topics.js";
@@ -35,11 +34,6 @@ export interface Change {
   scope: string;
   /** Null deletes it. */
   row: Row | null;
-}
-
-/** 64 bits, in hexadecimal. */
-export function digestOf(text: string): string {
-  return createHash("sha1").update(text).digest("hex").slice(0, 16);
 }
 
 /** `json` is the row, or null to delete it. */

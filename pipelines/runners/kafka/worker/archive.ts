@@ -3,8 +3,9 @@
 import type { LineRecord } from "../../../../ingest/parsed.js";
 import { MINUTE } from "../../../state/run.js";
 import { DAY } from "../../live/options.js";
-import { digestOf, encodeChange } from "../changes.js";
+import { encodeChange } from "../changes.js";
 import type { KafkaConfig } from "../config.js";
+import { digestOf } from "../digest.js";
 import type { ArchivedText, ArchiveFiles, BufferedSource } from "./context.js";
 import type { Unsent } from "./published.js";
 import type { SavedArchive } from "./saved.js";
@@ -97,8 +98,9 @@ export class Archive {
   /** The committed lines of a scope's sources, each after the given line. */
   async *read(scope: string, after: Map<string, number>): AsyncIterable<ArchivedText> {
     const { recent, filing } = this.saved;
-    if (filing) await this.files.place(filing.files);
-    const paths = [...(await this.files.filed(scope)), ...recent].map(({ path }) => path);
+    // Each of these is under one of its two names.
+    const staged = filing?.files.flatMap((file) => (file.scope === scope ? file.staged : [])) ?? [];
+    const paths = [...staged, ...[...(await this.files.filed(scope)), ...recent].map(({ path }) => path)];
     yield* this.files.read(paths, scope, after);
   }
 

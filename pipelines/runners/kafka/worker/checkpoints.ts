@@ -1,4 +1,5 @@
 // A partition's checkpoints are named documents in the same partition of a compacted topic, cut to fit any broker.
+import type { ZodType } from "zod";
 import { InputError } from "../../../../ingest/errors.js";
 import { getOrAdd } from "../../../collections.js";
 import type { KafkaClient, OutgoingRecord } from "../client.js";
@@ -16,7 +17,7 @@ export class Checkpoints {
   ) {}
 
   /** Call it once every other writer is fenced. */
-  async read(client: KafkaClient): Promise<Map<string, unknown>> {
+  async read(client: KafkaClient): Promise<Map<string, string>> {
     const { topic, partition } = this;
     const { start, end } = (await client.bounds(topic)).find((each) => each.partition === partition)!;
     const documents = new Map<string, Buffer[]>();
@@ -37,13 +38,13 @@ export class Checkpoints {
     }
     const found = [...documents].filter(([, pieces]) => pieces.length > 0);
     for (const [name, pieces] of found) this.pieces.set(name, pieces.length);
-    return new Map(found.map(([name, pieces]) => [name, this.parse(name, pieces)]));
+    return new Map(found.map(([name, pieces]) => [name, this.join(name, pieces)]));
   }
 
   /** The records that replace a document, or without one delete it. They belong in one transaction. */
-  write(name: string, document: unknown): OutgoingRecord[] {
+  write(name: string, document = ""): OutgoingRecord[] {
     const { topic, partition } = this;
-    const bytes = Buffer.from(JSON.stringify(document) ?? "");
+    const bytes = Buffer.from(document);
     const count = Math.ceil(bytes.length / PIECE_BYTES);
     const length = Math.max(count, this.pieces.get(name) ?? 0);
     if (count > 0) this.pieces.set(name, count);
@@ -57,15 +58,20 @@ export class Checkpoints {
     }));
   }
 
-  damaged(cause: string): InputError {
-    return new InputError(`the checkpoint in partition ${this.partition} of ${this.topic} is damaged: ${cause}`);
+  parse<Document>(name: string, document: string, schema: ZodType<Document>): Document {
+    try {
+      return schema.parse(JSON.parse(document));
+    } catch {
+      throw this.damaged(`${JSON.stringify(name)} cannot be read`);
+    }
   }
 
-  private parse(name: string, pieces: Buffer[]): unknown {
-    try {
-      return JSON.parse(Buffer.concat(pieces).toString());
-    } catch {
-      throw this.damaged(`${JSON.stringify(name)} is not whole`);
-    }
+  private join(name: string, pieces: Buffer[]): string {
+    if ([...pieces].some((piece) => !piece)) throw this.damaged(`${JSON.stringify(name)} lacks a piece`);
+    return Buffer.concat(pieces).toString();
+  }
+
+  private damaged(cause: string): InputError {
+    return new InputError(`the checkpoint in partition ${this.partition} of ${this.topic} is damaged: ${cause}`);
   }
 }

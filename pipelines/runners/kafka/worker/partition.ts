@@ -1,4 +1,3 @@
-import type { ZodType } from "zod";
 import { getOrAdd } from "../../../collections.js";
 import { MINUTE } from "../../../state/run.js";
 import { TOPIC_OF_TABLE } from "../changes.js";
@@ -14,6 +13,7 @@ import { WorkerScope } from "./scope.js";
 
 const PARTITION = "partition";
 const SCOPE = "scope/";
+const ENGINE = "engine/";
 const LARGEST_ROW = 900_000;
 /** Looks take at most a fifth of the time, and no page waits for one longer than this. */
 const REST = { perWork: 4, least: 500, most: 5000 };
@@ -54,12 +54,8 @@ export class Partition {
     try {
       const checkpoints = new Checkpoints(topicOf(config, "checkpoints"), partition);
       const documents = await checkpoints.read(client);
-      const read = <Document>(name: string, schema: ZodType<Document>): Document => {
-        const parsed = schema.safeParse(documents.get(name));
-        if (!parsed.success) throw checkpoints.damaged(`${JSON.stringify(name)} has the wrong shape`);
-        return parsed.data;
-      };
-      const saved = documents.has(PARTITION) ? read(PARTITION, partitionSchema) : undefined;
+      const own = documents.get(PARTITION);
+      const saved = own === undefined ? undefined : checkpoints.parse(PARTITION, own, partitionSchema);
       const topic = topicOf(config, "lines");
       const { start, end } = (await client.bounds(topic)).find((each) => each.partition === partition)!;
       // An offset past the end belongs to a topic that was deleted and made again.
@@ -67,12 +63,12 @@ export class Partition {
       const epoch = (saved?.epoch ?? 0) + 1;
       archive = new Archive(await context.openArchive(partition), config, epoch, saved?.archive);
       const taken = new Partition(context, transactions, checkpoints, epoch, { topic, partition, offset }, archive);
-      for (const name of documents.keys()) {
+      for (const [name, document] of documents) {
         if (!name.startsWith(SCOPE)) continue;
-        const scope = read(name, scopeSchema);
+        const scope = checkpoints.parse(name, document, scopeSchema);
         const restored = new WorkerScope(name.slice(SCOPE.length), context, archive, scope);
         taken.scopes.set(restored.name, restored);
-        await restored.restore(scope.engine);
+        await restored.restore(scope.engineVersion, documents.get(ENGINE + restored.name));
       }
       await taken.commit();
       await archive.removeAbandoned();
@@ -123,11 +119,12 @@ export class Partition {
     const changes = [await archive.prepare(buffered, now)];
     if (this.lag === 0) await scopes.find(({ wantsRebuild }) => wantsRebuild)?.rebuild("some lines came late");
     const saved: SavedPartition = { epoch, offset: position.offset, archive: archive.saved };
-    const documents = [checkpoints.write(PARTITION, saved)];
+    const documents = [checkpoints.write(PARTITION, JSON.stringify(saved))];
     for (const scope of scopes.filter(({ isChanged }) => isChanged)) {
       const published = scope.publish();
       changes.push(published.changes);
       documents.push(checkpoints.write(SCOPE + scope.name, published.checkpoint));
+      documents.push(checkpoints.write(ENGINE + scope.name, published.engine));
       if (scope.isEmpty) this.scopes.delete(scope.name);
     }
     const output = changes.flat().flatMap((change) => this.addressed(change));

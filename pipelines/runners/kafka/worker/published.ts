@@ -1,5 +1,6 @@
-import { digestOf, encodeChange, type OutputTable, type Row } from "../changes.js";
+import { encodeChange, type OutputTable, type Row } from "../changes.js";
 import type { OutgoingRecord } from "../client.js";
+import { digestOf } from "../digest.js";
 import type { TableRows } from "./context.js";
 
 /** What tells a table's rows apart. A row of any other table is known by all that it says. */
@@ -15,7 +16,7 @@ const KEYS: Partial<Record<OutputTable, string[]>> = {
 export type Unsent = Pick<OutgoingRecord, "key" | "value"> & { table: OutputTable };
 
 /** By table, the IDs of the rows that may yet change, each with a digest of what was published. */
-export type SavedPublished = Partial<Record<OutputTable, Record<string, string>>>;
+export type SavedPublished = [table: OutputTable, rows: [id: string, digest: string][]][];
 
 /** Turns one scope's views into the changes that bring a reader's tables up to date. */
 export class Published {
@@ -24,10 +25,9 @@ export class Published {
 
   constructor(
     private readonly scope: string,
-    saved: SavedPublished = {},
+    saved: SavedPublished = [],
   ) {
-    for (const [table, rows] of Object.entries(saved))
-      this.open.set(table as OutputTable, new Map(Object.entries(rows)));
+    for (const [table, rows] of saved) this.open.set(table, new Map(rows));
   }
 
   /** Publishes these rows for the last time. */
@@ -63,7 +63,7 @@ export class Published {
   }
 
   save(): SavedPublished {
-    return Object.fromEntries([...this.open].map(([table, rows]) => [table, Object.fromEntries(rows)]));
+    return [...this.open].map(([table, rows]) => [table, [...rows]]);
   }
 
   private publish(table: OutputTable, rows: Row[]): Map<string, string> {

@@ -1,4 +1,4 @@
-// What a checkpoint holds. Only `engine` may differ between releases: the rest is format 1.
+// What a checkpoint holds. This is format 1. An engine's own state is kept beside it, and may differ between releases.
 import { z } from "zod";
 import type { IncidentRecord } from "../../live/store.js";
 import type { SavedPublished } from "./published.js";
@@ -21,8 +21,8 @@ export const scopeSchema = z.object({
   sources: z.array(sourceSchema),
   incidents: z.array(z.custom<IncidentRecord>()),
   published: z.custom<SavedPublished>(),
-  /** Absent after a fault. `version` also covers how the sources were configured. */
-  engine: z.object({ version: z.string(), state: z.string() }).optional(),
+  /** Absent after a fault. It also covers how the sources were configured. */
+  engineVersion: z.string().optional(),
 });
 
 const recentSchema = z.array(z.object({ path: z.string(), lines: z.number(), writtenAt: z.number() }));

@@ -7,7 +7,7 @@ import { SECOND } from "../../../state/run.js";
 import { Census } from "../../live/census.js";
 import { DAY } from "../../live/options.js";
 import { Lateness } from "../../live/lateness.js";
-import { digestOf } from "../changes.js";
+import { digestOf } from "../digest.js";
 import type { ShippedRecord } from "../records.js";
 import type { Archive } from "./archive.js";
 import type { BufferedSource, ViewRows, WorkerContext } from "./context.js";
@@ -55,8 +55,8 @@ export class WorkerScope {
     return this.sources.size === 0;
   }
 
-  async restore(engine: SavedScope["engine"]): Promise<void> {
-    if (engine?.version !== this.engineVersion || !this.engine.restore(engine.state, this.now))
+  async restore(version: string | undefined, state: string | undefined): Promise<void> {
+    if (version !== this.engineVersion || !state || !this.engine.restore(state, this.now))
       await this.rebuild("its checkpoint is from another version or configuration");
   }
 
@@ -156,7 +156,7 @@ export class WorkerScope {
   }
 
   /** What readers have yet to hear, and the checkpoint that goes with it. A scope without sources has none. */
-  publish(): { changes: Unsent[]; checkpoint: SavedScope | undefined } {
+  publish(): { changes: Unsent[]; checkpoint?: string; engine?: string } {
     const { published, incidents, now } = this;
     const sources = [...this.sources.values()];
     published.replace({ ...this.unpublished?.recent(), sources: sources.map(sourceRow) });
@@ -164,9 +164,11 @@ export class WorkerScope {
     this.unpublished = undefined;
     this.isChanged = false;
     if (this.isEmpty) published.removeAll();
-    const engine = this.fault ? undefined : { version: this.engineVersion, state: this.engine.save() };
-    const checkpoint = { now, sources, incidents: incidents.save(), published: published.save(), engine };
-    return { changes: published.take(), checkpoint: this.isEmpty ? undefined : checkpoint };
+    const changes = published.take();
+    if (this.isEmpty) return { changes };
+    const engineVersion = this.fault ? undefined : this.engineVersion;
+    const saved: SavedScope = { now, sources, incidents: incidents.save(), published: published.save(), engineVersion };
+    return { changes, checkpoint: JSON.stringify(saved), engine: engineVersion && this.engine.save() };
   }
 
   private get lines(): number {
