@@ -19,6 +19,8 @@ const LARGEST_ROW = 900_000;
 const REST = { perWork: 4, least: 500, most: 5000 };
 /** In a backlog there is nobody to page at once, so a scope is looked at only to bound what it holds. */
 const LINES_PER_LOOK = 200_000;
+/** A commit costs much the same however few lines it covers, so a worker that is behind catches up by making fewer. */
+const SLOWER_IN_BACKLOG = 3;
 const EXPIRE_EVERY = 60 * MINUTE;
 
 /** One partition of the `lines` topic. It runs ahead of its last commit, so after any failure it is taken over anew. */
@@ -104,7 +106,8 @@ export class Partition {
   get needsCommit(): boolean {
     const scopes = [...this.scopes.values()];
     if (scopes.some(({ incidents }) => incidents.isUrgent) || this.archive.needsCommit(Date.now())) return true;
-    if (performance.now() - this.committed.at < this.context.config.commitSeconds * 1000) return false;
+    const interval = this.context.config.commitSeconds * 1000 * (this.lag > 0 ? SLOWER_IN_BACKLOG : 1);
+    if (performance.now() - this.committed.at < interval) return false;
     return this.position.offset !== this.committed.offset || scopes.some(({ isChanged }) => isChanged);
   }
 
