@@ -1,18 +1,30 @@
 // A worker's health and metrics. They hold no line's text, so they need no token.
-import type { WorkerCounters } from "../pipelines/runners/kafka/worker/context.js";
+import type { Rekeying } from "../pipelines/runners/kafka/rekey/index.js";
 import type { Worker } from "../pipelines/runners/kafka/worker/worker.js";
 import { serverSchema } from "./config.js";
 import { json, send, type Reply } from "./http.js";
 import { Listener } from "./listener.js";
 import { metricsReply, renderWithProcess, type Metric, type Sample } from "./metrics.js";
 
-function metricsOf(worker: Worker, counters: WorkerCounters): Metric[] {
+function inputMetrics(rekeying: Rekeying): Metric[] {
+  const lags = rekeying.lags().map(({ topic, partition, lag }): Sample => [{ topic, partition: String(partition) }, lag]);
+  const outcomes = [...rekeying.outcomes].flatMap(([topic, counts]) =>
+    Object.entries(counts).map(([outcome, count]): Sample => [{ topic, outcome }, count]),
+  );
+  return [
+    ["input_lag_records", "Records of other programs' topics that it has yet to copy.", lags],
+    ["input_records_total", "Records of other programs' topics.", outcomes],
+  ];
+}
+
+function metricsOf(worker: Worker, rekeying: Rekeying | undefined, isHealthy: boolean): Metric[] {
+  const { counters } = worker;
   const partitions = worker.partitions();
   const lags = partitions.flatMap(({ partition, lag }): Sample[] =>
     lag === null ? [] : [[{ partition: String(partition) }, lag]],
   );
   const own: Metric[] = [
-    ["healthy", "1 while all its partitions are diagnosed.", Number(worker.unhealthy === undefined)],
+    ["healthy", "1 while all its partitions are diagnosed.", Number(isHealthy)],
     ["partitions", "Partitions that the group has given it.", partitions.length],
     ["scopes", "Scopes in its partitions.", partitions.reduce((sum, { scopes }) => sum + scopes, 0)],
     ["lag_records", "Records of lines that it has yet to read.", lags],
@@ -26,15 +38,17 @@ function metricsOf(worker: Worker, counters: WorkerCounters): Metric[] {
     ["commits_total", "Transactions committed.", counters.commits],
     ["takeovers_total", "Partitions taken over.", counters.takeovers],
     ["failures_total", "Times that a partition was dropped, to be taken over anew.", counters.failures],
+    ...(rekeying ? inputMetrics(rekeying) : []),
   ];
   return own.map(([name, ...rest]) => [`worker_${name}`, ...rest]);
 }
 
-export function listenForWorker(listen: string, worker: Worker, counters: WorkerCounters): Promise<Listener> {
+export function listenForWorker(listen: string, worker: Worker, rekeying: Rekeying | undefined): Promise<Listener> {
   function answer(path: string): Reply {
-    if (path === "/metrics") return metricsReply(renderWithProcess(metricsOf(worker, counters)));
+    const error = worker.unhealthy ?? rekeying?.unhealthy;
+    if (path === "/metrics") return metricsReply(renderWithProcess(metricsOf(worker, rekeying, !error)));
     if (path !== "/healthz") return json({ error: "a worker has only /healthz and /metrics" }, 404);
-    return worker.unhealthy === undefined ? json({ status: "ok" }) : json({ error: worker.unhealthy }, 503);
+    return error ? json({ error }, 503) : json({ status: "ok" });
   }
   return Listener.open(serverSchema.parse({ listen, connections: 32 }), (request, response) =>
     send(response, answer(request.url!.split("?")[0]!)),

@@ -1,3 +1,4 @@
+import { startRekeying } from "../../pipelines/runners/kafka/rekey/index.js";
 import { Worker } from "../../pipelines/runners/kafka/worker/worker.js";
 import { prepareArchive } from "../../queries/fleet/folder.js";
 import { workerContext } from "../../queries/fleet/worker-context.js";
@@ -36,8 +37,9 @@ export async function work(options: WorkerOptions): Promise<void> {
   try {
     const worker = await Worker.start(context);
     running.push(worker);
-    const listener =
-      options.listen === undefined ? undefined : await listenForWorker(options.listen, worker, context.counters);
+    const rekeying = await startRekeying({ client, config, logger });
+    if (rekeying) running.push(rekeying);
+    const listener = options.listen === undefined ? undefined : await listenForWorker(options.listen, worker, rekeying);
     if (listener) running.push({ stop: () => listener.close() });
     logger.info({ url: listener?.url, archive: config.archive }, "joined the workers");
     logger.info({ signal: await signalled }, "stopping");

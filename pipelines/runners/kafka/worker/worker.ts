@@ -2,7 +2,7 @@ import { causeOf, InputError } from "../../../../ingest/errors.js";
 import { pause } from "../../inputs/retry.js";
 import { Fenced, type Membership } from "../client.js";
 import { prepareTopics, topicOf, workersGroup } from "../topics.js";
-import type { WorkerContext } from "./context.js";
+import type { WorkerContext, WorkerCounters } from "./context.js";
 import { Partition } from "./partition.js";
 
 const FETCH_WAIT = 250;
@@ -43,6 +43,10 @@ export class Worker {
     const { client, config } = context;
     await prepareTopics(client, config);
     return new Worker(context, await client.join(workersGroup(config), [topicOf(config, "lines")]));
+  }
+
+  get counters(): WorkerCounters {
+    return this.context.counters;
   }
 
   /** Why some lines are not being diagnosed, if that is so. */
