@@ -112,14 +112,18 @@ test("odd bytes and stamps without a zone are stored as they came", async () => 
 });
 
 test("DuckDB reaches no file outside the exports folder, and its settings are locked", async () => {
-  const { database, directory, exportsFolder } = await open();
+  const { database, directory, exportsFolder, rows } = await open();
   const connection = await database.connect();
   await connection.run(`COPY (FROM logs) TO '${join(exportsFolder, "logs.parquet")}'`);
   await expect(connection.run(`COPY (FROM logs) TO '${join(directory, "logs.parquet")}'`)).rejects.toThrow(
     "Permission",
   );
-  await expect(connection.run("SET memory_limit = '9GB'")).rejects.toThrow("locked");
+  for (const setting of ["enable_external_access = true", "allowed_configs = []", "autoload_known_extensions = true"])
+    await expect(connection.run(`SET ${setting}`)).rejects.toThrow("locked");
   connection.closeSync();
+  // The store changes these two itself, so only the guard keeps a query from them.
+  for (const setting of ["memory_limit = '9GB'", "threads = 64"])
+    await expect(rows(`SET ${setting}`)).rejects.toThrow("one SELECT");
 });
 
 test("a zone that was learned from when lines arrive survives a rebuild", async () => {
