@@ -1,11 +1,11 @@
 import type { System } from "./events.js";
 import { Stamp } from "./time/stamps.js";
-import { Trie } from "./trie.js";
+import { trieOf } from "./trie.js";
 
 export type Level = "trace" | "debug" | "info" | "warn" | "error" | "fatal";
 export type Format = "hclog" | "hclog-json" | "go" | "capnslog" | "zap" | "klog" | "klog-json" | "logrus";
 
-/** One line while it is being taken apart. A parser reuses a single instance, to spare the garbage collector. */
+/** One line while it is being taken apart. A parser reuses one instance for many lines, to spare the garbage collector. */
 export class Line {
   /** What the program wrote, without the envelopes that have been removed so far. */
   text = "";
@@ -48,18 +48,14 @@ export class Line {
   }
 }
 
-const LEVELS = new Trie<Level>();
-for (const [level, spellings] of Object.entries({
-  trace: "trace T",
-  debug: "debug D",
-  info: "info notice I N",
-  warn: "warn warning W",
-  error: "error err E",
-  fatal: "fatal panic dpanic crit F C",
-})) {
-  for (const spelling of `${spellings} ${spellings.toUpperCase()}`.split(" "))
-    LEVELS.grow(spelling).value = level as Level;
-}
+const LEVELS = trieOf<Level>({
+  trace: "trace TRACE T",
+  debug: "debug DEBUG D",
+  info: "info INFO notice NOTICE I N",
+  warn: "warn WARN warning WARNING W",
+  error: "error ERROR err ERR E",
+  fatal: "fatal FATAL panic PANIC dpanic DPANIC crit CRIT F C",
+});
 
 export function levelOf(text: string, from = 0, to = text.length): Level | undefined {
   return LEVELS.get(text, from, to);

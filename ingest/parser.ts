@@ -17,7 +17,7 @@ const LONGEST_QUOTE = 1500;
 
 /** Turns one source's lines into events. It does no I/O, and knows nothing of other sources. */
 export class SourceParser {
-  private readonly line = new Line();
+  private line = new Line();
   private readonly clock = new SourceClock();
   private readonly origins = new Origins();
   private readonly fragments = new Fragments();
@@ -49,6 +49,8 @@ export class SourceParser {
   /** `text` holds whole lines. A newline at its very end does not start another. */
   pushText(text: string): void {
     const plain = isPlain(text);
+    // Storing a new string in an old object costs the garbage collector a note each time.
+    this.line = new Line();
     for (let start = 0; start < text.length;) {
       let end = text.indexOf("\n", start);
       if (end < 0) end = text.length;

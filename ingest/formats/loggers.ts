@@ -1,13 +1,12 @@
 import type { System } from "../events.js";
 import type { Line } from "../line.js";
 import { isDigit } from "../time/stamps.js";
-import { Trie } from "../trie.js";
+import { Trie, trieOf } from "../trie.js";
 
 /** Loggers that Consul, Nomad and Vault share, and that so say nothing about which one is writing. */
 const SHARED = "shared";
 
-const OWNERS = new Trie<System | typeof SHARED>();
-for (const [owner, loggers] of Object.entries({
+const OWNERS = trieOf({
   consul:
     "consul agent.server agent.client agent.anti_entropy agent.leader agent.http agent.dns agent.router agent.proxycfg agent.cache agent.envoy agent.auto_config agent.rpcclient manager",
   nomad: "nomad client worker consul.sync consul.health agent.joiner agent.plugin_loader",
@@ -15,28 +14,24 @@ for (const [owner, loggers] of Object.entries({
     "core storage ha expiration rollback identity secrets audit token activity physical service_registration sealwrap",
   etcd: "etcdserver etcdmain rafthttp wal mvcc embed pkg etcdhttp snap raft.node",
   [SHARED]: "agent raft raft-net serf memberlist autopilot yamux http snapshot",
-})) {
-  for (const logger of loggers.split(" ")) OWNERS.grow(logger).value = owner as System;
-}
+});
 
 /** Goes by the first two parts of the logger's name, or else by the first. */
 function ownerOf(logger: string): System | typeof SHARED | undefined {
   let owner: System | typeof SHARED | undefined;
-  let branch: typeof OWNERS | undefined = OWNERS;
-  for (let at = 0; branch; at++) {
-    if (at === logger.length) return branch.value ?? owner;
+  let branch = 0;
+  for (let at = 0; at < logger.length; at++) {
     const code = logger.charCodeAt(at);
     const endsPart = code === 46 || code === 47;
-    if (endsPart) owner = branch.value ?? owner;
-    branch = branch.child(endsPart ? 46 : code);
+    if (endsPart) owner = OWNERS.valueAt(branch) ?? owner;
+    if (!(branch = OWNERS.step(branch, endsPart ? 46 : code))) return owner;
   }
-  return owner;
+  return OWNERS.valueAt(branch) ?? owner;
 }
 
 /** Libraries keep their old prefix inside the message of whatever embeds them. */
-const LIBRARY_PREFIXES = new Trie<true>();
-for (const library of "serf memberlist raft raft-net raft.node autopilot yamux consul agent".split(" "))
-  LIBRARY_PREFIXES.grow(`${library}: `).value = true;
+const LIBRARIES = "serf memberlist raft raft-net raft.node autopilot yamux consul agent".split(" ");
+const PREFIX_LENGTHS = new Trie(LIBRARIES.map((name) => [`${name}: `, name.length + 2]));
 
 const LOGGER = /[a-z][\w./@-]*(?::\d+)?: /y;
 
@@ -47,10 +42,7 @@ export function setLogger(line: Line, logger: string): void {
 }
 
 export function setMessage(line: Line, text: string, at: number): void {
-  let branch: typeof LIBRARY_PREFIXES | undefined = LIBRARY_PREFIXES;
-  let end = at;
-  while (branch && !branch.value && end < text.length) branch = branch.child(text.charCodeAt(end++));
-  line.message = text.slice(branch?.value ? end : at);
+  line.message = text.slice(at + (PREFIX_LENGTHS.longest(text, at) ?? 0));
 }
 
 const LONGEST_HEADER = 1000;

@@ -39,10 +39,6 @@ function compile(text: string, rule: Rule, table: MessageTable): Wording {
   return { table, rule, head, unindexed: head.slice(INDEXED_LETTERS), steps, afterMemberId };
 }
 
-function foldCase(code: number): number {
-  return code >= 65 && code <= 90 ? code + 32 : code;
-}
-
 function isLetter(code: number): boolean {
   return (code | 32) >= 97 && (code | 32) <= 122;
 }
@@ -77,36 +73,39 @@ function literalLength({ head, steps }: Wording): number {
   return steps.reduce((sum, step) => sum + step.until.length, head.length);
 }
 
+/** Under each start: its own wordings, and then those of each shorter start. */
+function index(wordings: Wording[]): Trie<Wording[]> {
+  const own = new Map<string, Wording[]>();
+  // The most exact wording gets the first try.
+  for (const wording of wordings.sort((a, b) => literalLength(b) - literalLength(a))) {
+    const start = wording.head[0]!.toLowerCase() + wording.head.slice(1, INDEXED_LETTERS);
+    own.set(start, [...(own.get(start) ?? []), wording]);
+  }
+  const entries: [string, Wording[]][] = [];
+  for (const start of own.keys()) {
+    const all: Wording[] = [];
+    for (let length = start.length; length > 0; length--) all.push(...(own.get(start.slice(0, length)) ?? []));
+    entries.push([start, all]);
+  }
+  return new Trie(entries).withEitherFirstCase();
+}
+
 /** Finds a message's rule by walking its first letters through a trie, so the cost does not grow with the tables. */
 export class Matcher {
-  private readonly plain = new Trie<Wording[]>();
-  private readonly afterMemberId = new Trie<Wording[]>();
+  private readonly plain: Trie<Wording[]>;
+  private readonly afterMemberId: Trie<Wording[]>;
 
   constructor(tables: MessageTable[]) {
     const wordings = tables.flatMap((table) =>
       table.rules.flatMap((rule) => rule.wordings.map((text) => compile(text, rule, table))),
     );
-    // The most exact wording gets the first try.
-    for (const wording of wordings.sort((a, b) => literalLength(b) - literalLength(a))) {
-      const { head, afterMemberId } = wording;
-      const letters = head[0]!.toLowerCase() + head.slice(1, INDEXED_LETTERS);
-      ((afterMemberId ? this.afterMemberId : this.plain).grow(letters).value ??= []).push(wording);
-    }
-    inherit(this.plain, []);
-    inherit(this.afterMemberId, []);
+    this.plain = index(wordings.filter(({ afterMemberId }) => !afterMemberId));
+    this.afterMemberId = index(wordings.filter(({ afterMemberId }) => afterMemberId));
   }
 
   match(message: string, system: System | undefined): Match | undefined {
     const start = memberIdLength(message);
-    let branch = start > 0 ? this.afterMemberId : this.plain;
-    let wordings: Wording[] | undefined;
-    for (let at = start; at < message.length; at++) {
-      const code = message.charCodeAt(at);
-      const next = branch.child(at === start ? foldCase(code) : code);
-      if (!next) break;
-      branch = next;
-      wordings = next.value ?? wordings;
-    }
+    const wordings = (start > 0 ? this.afterMemberId : this.plain).longest(message, start);
     if (!wordings) return undefined;
     for (const wording of wordings) {
       const match = (!system || wording.table.systems.includes(system)) && matchAt(wording, message, start);
@@ -114,10 +113,4 @@ export class Matcher {
     }
     return undefined;
   }
-}
-
-/** Lets each branch try the shorter wordings on its way after its own. */
-function inherit(branch: Trie<Wording[]>, shorter: Wording[]): void {
-  branch.value?.push(...shorter);
-  for (const child of branch.children) inherit(child, branch.value ?? shorter);
 }

@@ -1,4 +1,4 @@
-import { createReadStream, readdirSync, statSync } from "node:fs";
+import { createReadStream, readdirSync, readFileSync, statSync } from "node:fs";
 import { causeOf, InputError } from "../errors.js";
 import { counted } from "./bytes.js";
 import type { Bytes, ReadOptions, Source } from "./source.js";
@@ -49,14 +49,23 @@ export function listFiles(paths: string[], onProblem: ReadOptions["onProblem"]):
   return found;
 }
 
+const CHUNK_BYTES = 1 << 19;
+
+/** A stream takes several turns of the event loop, which for a small file is longer than parsing it. */
+async function* bytesOf({ path, size, regular }: FoundFile): Bytes {
+  if (path === STDIN) yield* process.stdin;
+  else if (regular && size > 0 && size <= CHUNK_BYTES) yield readFileSync(path);
+  else yield* createReadStream(path, { highWaterMark: CHUNK_BYTES });
+}
+
 /** The sources in one file. `onBytes` is told of each chunk that comes off the disk. */
 export function openFile(
-  { path, size, modified, regular }: FoundFile,
+  file: FoundFile,
   options: ReadOptions,
   onBytes: (length: number) => void,
 ): AsyncIterable<Source> {
-  const stream = (path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: 1 << 19 })) as Bytes;
-  const entry = { name: path === STDIN ? "stdin" : path, modified, bytes: counted(stream, onBytes) };
+  const { path, size, modified, regular } = file;
+  const entry = { name: path === STDIN ? "stdin" : path, modified, bytes: counted(bytesOf(file), onBytes) };
   return new Unpacker(options).open(entry, regular ? { path, size } : undefined);
 }
 

@@ -59,12 +59,11 @@ function merge(a: Group, b: Group): void {
 
 /** They are different clusters even if they share a host. */
 function contradict(a: Group, b: Group): boolean {
-  const reuseAddresses = disagree(a.rosterIds, b.rosterIds) && overlaps(a.ownHosts, b.ownHosts);
   return (
-    reuseAddresses ||
-    disagree(a.clusterIds, b.clusterIds) ||
     disagree(a.datacenters, b.datacenters) ||
-    disagree(a.buildLogs, b.buildLogs)
+    disagree(a.clusterIds, b.clusterIds) ||
+    disagree(a.buildLogs, b.buildLogs) ||
+    (disagree(a.rosterIds, b.rosterIds) && overlaps(a.ownHosts, b.ownHosts))
   );
 }
 
@@ -77,7 +76,7 @@ const isControlPlane = (group: Group): boolean =>
 
 /** For groups that share no identifier: each shows enough of its cluster for that to mean something. */
 function areDistinct(a: Group, b: Group): boolean {
-  if (contradict(a, b) || (a.roster && b.roster)) return true;
+  if ((a.roster && b.roster) || contradict(a, b)) return true;
   if (isClientOnly(a) && isClientOnly(b))
     return !(isControlPlane(a) && isControlPlane(b)) && disagree(foldersOf(a), foldersOf(b));
   return (a.raftIds.size > 1 && b.raftIds.size > 1) || (a.raftHosts.size > 1 && b.raftHosts.size > 1);
@@ -134,7 +133,8 @@ function sortOneSystem(voices: Voice[]): Voice[][] {
     (group.roster ? 1e6 : 0) + (isClientOnly(group) ? 0 : 1e3) + group.raftIds.size + group.raftHosts.size;
   const settled: Group[] = [];
   for (const group of unique(groups.map(rootOf)).sort((a, b) => weight(b) - weight(a))) {
-    const [nearest] = settled
+    // Groups with a roster come first, and each is a cluster of its own.
+    const [nearest] = (group.roster ? [] : settled)
       .filter((other) => !areDistinct(other, group))
       .sort((a, b) => closeness(b, group) - closeness(a, group));
     if (nearest) merge(nearest, group);

@@ -2,10 +2,11 @@
 -- $text = 'etcdserver: leader changed': the text to count
 -- $min_lines = '3': a run is affected if it has this many distinct lines with the text
 -- $part = '[A-Za-z][A-Za-z0-9]*': a regular expression for the parts of a path
-WITH runs AS (
-  SELECT parse_dirpath(file, 'forward_slash') AS run, count(DISTINCT raw) FILTER (contains(raw, $text)) AS lines,
-    lines >= $min_lines::BIGINT AS is_affected
-  FROM logs
+WITH files AS (
+  SELECT file, parse_dirpath(file, 'forward_slash') AS run FROM logs GROUP BY file
+), runs AS (
+  SELECT run, count(DISTINCT raw) AS lines, lines >= $min_lines::BIGINT AS is_affected
+  FROM files LEFT JOIN (SELECT file, raw FROM logs WHERE contains(raw, $text)) USING (file)
   GROUP BY run
 ), overall AS (
   SELECT count(*) AS all_runs, count(*) FILTER (is_affected) AS all_affected FROM runs

@@ -8,7 +8,9 @@ SELECT count(*) AS lines, level, logger,
     .left(120) AS shape,
   min((file, line))[1] AS example_file, min((file, line))[2] AS example_line
 FROM logs
-WHERE understood = 'no' OR (understood = 'header' AND level IN ('warn', 'error', 'fatal'))
+-- Conditions on one column each are tested before the text is unpacked. A line in no known format has no level.
+WHERE understood IN ('no', 'header') AND coalesce(level, 'warn') IN ('warn', 'error', 'fatal')
+  AND (understood = 'no' OR level IS NOT NULL)
 GROUP BY level, logger, shape
 ORDER BY lines DESC, shape, level, logger
 LIMIT $limit::BIGINT
