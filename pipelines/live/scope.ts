@@ -1,4 +1,5 @@
 import type { Input, SourceOverride } from "../../ingest/input.js";
+import type { ParsedSource } from "../../ingest/parsed.js";
 import { settleClocks, type SettledClock } from "../../ingest/time/settle.js";
 import { compareText, getOrAdd } from "../collections.js";
 import { describeCluster } from "../diagnosis/clusters.js";
@@ -121,6 +122,12 @@ export class LiveScope {
     const wasLost = source.lost;
     if (source.push(text, now, listeners) > 0 || wasLost) this.changed = true;
     else this.dueAt = Math.min(this.dueAt, now + 10 * SECOND);
+  }
+
+  /** In place of its lines, a finished source can be given in the stretches of a `SavedParse`. */
+  pushParsed(key: string, stretch: ParsedSource, listeners: Listeners = {}): void {
+    this.sources.get(key)!.pushParsed(stretch, listeners);
+    this.changed = true;
   }
 
   /** Silence from a lost source is no sign of recovery. */

@@ -1,6 +1,6 @@
 import type { LogEvent } from "../../ingest/events.js";
 import type { Input, SourceOverride } from "../../ingest/input.js";
-import type { LineRecord, ParsedEvent } from "../../ingest/parsed.js";
+import type { LineRecord, ParsedEvent, ParsedSource } from "../../ingest/parsed.js";
 import { SourceParser } from "../../ingest/parser.js";
 import { nearestYear, splitOffset } from "../../ingest/time/zones.js";
 import { MINUTE, SECOND } from "../state/run.js";
@@ -68,11 +68,17 @@ export class LiveSource {
     return this.collect();
   }
 
-  private collect(): number {
+  /** Takes the next stretch of a finished source in place of its lines. No lines may follow. */
+  pushParsed(stretch: ParsedSource, listeners: Listeners): void {
+    const { file, modified } = this.input.source;
+    this.listeners = listeners;
+    this.collect({ ...stretch, file, modified });
+  }
+
+  private collect(drained = this.parser.drain()): number {
     const { listeners } = this;
     const { events } = this.input.source;
     const before = events.length;
-    const drained = this.parser.drain();
     for (const parsed of drained.events) if (listeners.admits?.(parsed.event) !== false) events.push(parsed);
     this.input.source = { ...drained, events };
     return events.length - before;

@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import { deflate, inflateSync } from "node:zlib";
 import { blobValue } from "@duckdb/node-api";
 import { InputError } from "../../ingest/errors.js";
-import type { LineRecord } from "../../ingest/parsed.js";
+import type { LineRecord, ParsedSource } from "../../ingest/parsed.js";
 import type { AlertRow } from "../../pipelines/alerts/state.js";
 import type { Incident } from "../../pipelines/diagnosis/report.js";
 import type { ScopeView } from "../../pipelines/live/scope.js";
@@ -15,7 +15,7 @@ import type { Database } from "../store/database.js";
 import { appendIncidents, readIncidents } from "../store/incidents.js";
 import { deleteLines, LineWriter } from "../store/lines.js";
 import { readMeta, writeMeta } from "../store/migrations.js";
-import { saveParse } from "../store/parses.js";
+import { readSavedParse, saveParse } from "../store/parses.js";
 import { Sources, writeSources } from "../store/sources.js";
 import { engineStamp, parserStamp } from "../store/stamps.js";
 import type { Disk } from "./disk.js";
@@ -124,6 +124,11 @@ export class DuckLiveStore implements Live.LiveStore {
     await deleteLines(this.database, id, first, last);
     for (const record of records) this.lines.add(id, record);
     await this.lines.flush();
+  }
+
+  async savedParse({ id, lines, expired }: Live.StoredSource): Promise<ParsedSource | undefined> {
+    const parsed = expired === 0 ? await readSavedParse(this.database, id) : undefined;
+    return parsed?.counts.lines === lines ? parsed : undefined;
   }
 
   async noteParsed(sources: Live.StoredSource[]): Promise<void> {

@@ -34,6 +34,14 @@ function unpack(packed: Uint8Array | null): ParsedSource | undefined {
   }
 }
 
+export async function readSavedParse(database: Database, source: number): Promise<ParsedSource | undefined> {
+  const [row] = await database.all<{ parsed: Uint8Array | null }>(
+    "SELECT parsed FROM internal.parses WHERE source = $1 AND parser = $2",
+    [source, parserStamp()],
+  );
+  return unpack(row?.parsed ?? null);
+}
+
 /** A parser that has read all the source's stored lines. */
 async function parseStored(
   database: Database,

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { writeMixedLogs } from "../../bench/logs.js";
 import { analyzeText } from "../../index.ts";
 import { sql } from "../../queries/library.ts";
 import { diagnosisOf, readFiles } from "../support/cases.js";
@@ -77,6 +78,27 @@ test("a loaded store is served, and a served store is loaded into", async () => 
   service = await service.restart();
   expect(diagnosisOf({ incidents: service.incidents() })).toEqual(expected);
   expect(diagnosisOf({ incidents: await service.rows("FROM incidents") })).toEqual(expected);
+});
+
+test("a large loaded store is served from its saved events, and keeps them through a restart", async () => {
+  const store = folder();
+  const { files } = writeMixedLogs(folder(), 160_000);
+  const queries = [
+    "FROM incidents ORDER BY id",
+    ...["logs", "events", "registrations", "nodes"].map((view) => `SELECT count(*), sum(hash(t)) FROM ${view} t`),
+  ];
+  await sql("SELECT 1", { paths: files, store });
+  const expected = [];
+  for (const query of queries) expected.push((await sql(query, { store })).rows);
+  let service = await open({ directory: store });
+  for (const again of [true, false]) {
+    expect(await Promise.all(queries.map(service.rows))).toEqual(expected);
+    expect(service.statistics().lateEvents).toBe(0);
+    // Reading the lines again would have dropped the parses.
+    expect(await service.database.all("SELECT count(parsed)::INT AS n FROM internal.parses")).toEqual([{ n: 4 }]);
+    if (again) service = await service.restart();
+  }
+  expect(service.logged.join()).not.toContain("rebuilding");
 });
 
 test("the same lines in two scopes give distinct names and IDs", async () => {

@@ -1,5 +1,4 @@
-import type { LineRecord } from "../../../ingest/parsed.js";
-import type { LiveStore, StoredSource } from "./store.js";
+import type { StoredSource } from "./store.js";
 
 const MOST_PER_READ = 20_000;
 const LEAST_PER_READ = 500;
@@ -10,10 +9,9 @@ const LINES_PER_PAUSE = 100_000;
  * and then, and at the end, with how many lines it has fed since and which sources have more.
  */
 export async function* rereadLevel(
-  store: LiveStore,
   done: Map<StoredSource, number>,
   slowest: (behind: StoredSource[]) => StoredSource,
-  feed: (source: StoredSource, text: string, now: number, onLine: (record: LineRecord) => void) => void,
+  feed: (source: StoredSource, first: number, last: number) => Promise<void>,
 ): AsyncIterable<{ lines: number; behind: StoredSource[] }> {
   const behind = new Set([...done.keys()].filter((source) => done.get(source)! < source.lines));
   const step = Math.max(LEAST_PER_READ, Math.min(MOST_PER_READ, Math.floor(LINES_PER_PAUSE / behind.size)));
@@ -23,11 +21,7 @@ export async function* rereadLevel(
     const source = unread.pop() ?? slowest([...behind]);
     const first = done.get(source)! + 1;
     const last = Math.min(first + step - 1, source.lines);
-    await store.reread(source, first, last, (text) => {
-      const records: LineRecord[] = [];
-      feed(source, text, source.arrivedAt ?? 0, (record) => records.push(record));
-      return records;
-    });
+    await feed(source, first, last);
     done.set(source, last);
     lines += last - first + 1;
     if (last === source.lines) behind.delete(source);

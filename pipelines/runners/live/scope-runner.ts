@@ -1,8 +1,10 @@
 import { causeOf } from "../../../ingest/errors.js";
+import type { LogEvent } from "../../../ingest/events.js";
 import type { Input } from "../../../ingest/input.js";
 import type { LineRecord } from "../../../ingest/parsed.js";
 import { unique } from "../../collections.js";
 import type { ClusterReport } from "../../diagnosis/report.js";
+import { SavedParse } from "../../live/saved-parse.js";
 import { LiveScope, type ScopeView } from "../../live/scope.js";
 import { SECOND } from "../../state/run.js";
 import { Census } from "./census.js";
@@ -17,6 +19,7 @@ import type { StoredSource } from "./store.js";
 /** These bound what is read again after a crash, and how old the SQL views of a killed server are. */
 const LINES_PER_CHECKPOINT = 200_000;
 const SAVE_EVERY = 15 * SECOND;
+const PROGRESS_EVERY = 10 * SECOND;
 
 export interface ScopedCluster {
   report: ClusterReport;
@@ -152,8 +155,13 @@ export class ScopeRunner {
     );
     await store.clearScope(this.name);
     this.engine = new LiveScope(configuration.settings);
-    await this.replay(now);
-    await store.noteParsed(sources);
+    const parses = new Map<StoredSource, SavedParse>();
+    for (const source of sources) {
+      const parsed = source.declared ? undefined : await store.savedParse(source);
+      if (parsed) parses.set(source, new SavedParse(parsed));
+    }
+    await this.replay(now, parses);
+    await store.noteParsed(sources.filter((source) => !parses.has(source)));
     this.ledger.prune();
     this.lateness.rebuilt(this.engine, now);
     await this.save(now, true);
@@ -185,24 +193,44 @@ export class ScopeRunner {
   }
 
   private feed(source: StoredSource, text: string, now: number, onLine: (record: LineRecord) => void): void {
-    this.engine.push(keyOf(source), text, now, {
-      onLine,
-      admits: (event) => {
-        if (this.fault) return false;
-        const exceeded = this.census.count(event);
-        if (exceeded) this.context.counters.add("dropped", `too-many-${exceeded}`);
-        return !exceeded;
-      },
+    this.engine.push(keyOf(source), text, now, { onLine, admits: this.admits });
+  }
+
+  private readonly admits = (event: LogEvent): boolean => {
+    if (this.fault) return false;
+    const exceeded = this.census.count(event);
+    if (exceeded) this.context.counters.add("dropped", `too-many-${exceeded}`);
+    return !exceeded;
+  };
+
+  private async feedStored(source: StoredSource, first: number, last: number, parse?: SavedParse): Promise<void> {
+    if (parse) {
+      this.engine.pushParsed(keyOf(source), parse.through(last), { admits: this.admits });
+      return void this.open(source);
+    }
+    await this.context.store.reread(source, first, last, (text) => {
+      const records: LineRecord[] = [];
+      this.feed(source, text, source.arrivedAt ?? 0, (record) => records.push(record));
+      return records;
     });
   }
 
-  private async replay(now: number): Promise<void> {
+  private async replay(now: number, parses = new Map<StoredSource, SavedParse>()): Promise<void> {
     const progress = new Map([...this.sources].map((source) => [source, this.open(source).source.counts.lines]));
     const slowest = (behind: StoredSource[]): StoredSource => {
       const key = this.engine.slowest(behind.map(keyOf), now);
       return behind.find((source) => keyOf(source) === key)!;
     };
-    for await (const { lines, behind } of rereadLevel(this.context.store, progress, slowest, this.feed.bind(this))) {
+    const feed = (source: StoredSource, first: number, last: number): Promise<void> =>
+      this.feedStored(source, first, last, parses.get(source));
+    let reportedAt = performance.now();
+    for await (const { lines, behind } of rereadLevel(progress, slowest, feed)) {
+      if (behind.length > 0 && performance.now() - reportedAt >= PROGRESS_EVERY) {
+        reportedAt = performance.now();
+        const linesLeft = behind.reduce((sum, source) => sum + source.lines - progress.get(source)!, 0);
+        const percent = Math.floor(100 * (1 - linesLeft / this.storedLines));
+        this.context.logger.info({ scope: this.name, linesLeft }, `reading a scope's stored lines: ${percent}%`);
+      }
       this.unsavedLines += lines;
       this.hasUnviewedLines = true;
       this.look(now, { thorough: true, unfinished: behind.map(keyOf) });

@@ -1,6 +1,6 @@
 // What the live runner needs from its store.
 import type { SourceOverride } from "../../../ingest/input.js";
-import type { LineRecord } from "../../../ingest/parsed.js";
+import type { LineRecord, ParsedSource } from "../../../ingest/parsed.js";
 import type { AlertRow } from "../../alerts/state.js";
 import type { Incident } from "../../diagnosis/report.js";
 import type { ScopeView } from "../../live/scope.js";
@@ -80,6 +80,8 @@ export interface LiveStore {
   saveRequests(requests: StoredRequest[]): Promise<void>;
   /** Has `parse` read stored lines, and corrects their headers if its records differ from them. */
   reread(source: StoredSource, first: number, last: number, parse: (text: string) => LineRecord[]): Promise<void>;
+  /** What a load made of all its stored lines, if this version would make the same. */
+  savedParse(source: StoredSource): Promise<ParsedSource | undefined>;
   /** These sources are new, or all their lines have been read again. */
   noteParsed(sources: StoredSource[]): Promise<void>;
 
