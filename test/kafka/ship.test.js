@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { setupOf } from "../../cli/config/load.ts";
+import { parseConfig, setupOf } from "../../cli/config/load.ts";
 import { analyzeText } from "../../index.ts";
 import { kafkaSchema } from "../../pipelines/runners/kafka/config.ts";
 import { shipFiles } from "../../pipelines/runners/kafka/ship/files.ts";
@@ -152,4 +152,10 @@ test.concurrent.for([
   [["--brokers", "127.0.0.1:9", "--stdin", "logs"], "paths are sent once"],
 ])("ship %j is refused before it connects", async ([args, words], { expect }) => {
   expect(await cli(["ship", ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(words) });
+});
+
+test("the manual's configurations are valid", () => {
+  const manual = readFileSync("docs/kafka-inputs.md", "utf8");
+  const samples = [...manual.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => parseConfig(text, "sample").kafka);
+  expect(samples).toMatchObject([{ inputs: [{ start: "latest" }] }, { sasl: { username: "quorumscope" } }]);
 });

@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
-import { compressFrameSync } from "lz4-napi";
+import { compressFrameSync, decompressFrameSync } from "lz4-napi";
 import { expect, test } from "vitest";
 import { assign } from "../../pipelines/runners/kafka/kafkajs/assign.ts";
 import { BATCH, CONTROL } from "../../pipelines/runners/kafka/kafkajs/layout.ts";
 import { crc32c } from "../../pipelines/runners/kafka/kafkajs/library.ts";
+import { lz4, unlz4 } from "../../pipelines/runners/kafka/kafkajs/lz4.ts";
 import { readBatches } from "../../pipelines/runners/kafka/kafkajs/read-batches.ts";
 import { sizeOfRecord, writeBatch } from "../../pipelines/runners/kafka/kafkajs/write-batch.ts";
 import { piecesOf, RECORD_BYTES } from "../../pipelines/runners/kafka/pieces.ts";
@@ -56,6 +57,19 @@ test.for([
   const read = await readBatches(Buffer.concat([batchAt(0, { attributes, body: bomb() }), batchAt(1)]), 0, []);
   const reason = `its ${name} data cannot be read: it inflates to more than 64 MiB`;
   expect([read.unreadable, offsetsOf(read)]).toEqual([[{ offset: 0, lastOffset: 0, reason }], [1]]);
+});
+
+test("lz4 frames agree with the library's, both ways", () => {
+  const bytes = Buffer.concat([
+    Buffer.from("a line\n".repeat(20_000)),
+    randomBytes(150_000),
+    Buffer.from("end".repeat(9)),
+  ]);
+  for (const plain of [bytes, bytes.subarray(0, 3), bytes.subarray(0, 65_536)]) {
+    expect(decompressFrameSync(lz4(plain)).equals(plain)).toBe(true);
+    for (const frame of [lz4(plain), compressFrameSync(plain, { blockChecksums: true, contentChecksum: true })])
+      expect(unlz4(frame, () => {}).equals(plain)).toBe(true);
+  }
 });
 
 test("no bytes in a batch keep the next one from being read", () =>

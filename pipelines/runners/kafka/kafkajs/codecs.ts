@@ -1,15 +1,14 @@
 import { Readable } from "node:stream";
 import { gunzipSync } from "node:zlib";
-import { compressFrameSync, decompressFrameSync } from "lz4-napi";
 import { uncompress } from "snappyjs";
 import { causeOf } from "../../../../ingest/errors.js";
 import { unzstd } from "../../../../ingest/sources/compression.js";
+import { lz4, unlz4 } from "./lz4.js";
 
 /** What one batch may inflate to. */
 export const MOST_INFLATED = 64 << 20;
 
 const XERIAL_MAGIC = Buffer.from("\x82SNAPPY\0", "latin1");
-const LZ4_MAGIC = 0x184d2204;
 
 function limit(size: number): void {
   if (size > MOST_INFLATED) throw new Error(`it inflates to more than ${MOST_INFLATED >> 20} MiB`);
@@ -38,25 +37,6 @@ function unsnappy(bytes: Buffer): Buffer {
   return Buffer.concat(blocks.map((block) => uncompress(block, MOST_INFLATED)));
 }
 
-/** The decoder has no limit of its own, so the frames' block headers are added up first. */
-function unlz4(bytes: Buffer): Buffer {
-  let most = 0;
-  for (let at = 0; at < bytes.length;) {
-    if (bytes.readUInt32LE(at) !== LZ4_MAGIC) throw new Error("it is not a frame");
-    const flags = bytes[at + 4]!;
-    const blockLimit = 256 << (2 * ((bytes[at + 5]! >> 4) & 7));
-    at += 7 + (flags & 8 ? 8 : 0) + (flags & 1 ? 4 : 0);
-    for (let header; (header = bytes.readUInt32LE(at)) !== 0;) {
-      const size = header & 0x7fffffff;
-      most += header === size ? Math.min(blockLimit, size * 255) : size;
-      at += 4 + size + (flags & 16 ? 4 : 0);
-    }
-    at += flags & 4 ? 8 : 4;
-  }
-  limit(most);
-  return decompressFrameSync(bytes);
-}
-
 async function unzstdWhole(bytes: Buffer): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -72,7 +52,7 @@ const DECODERS: [string, (bytes: Buffer) => Buffer | Promise<Buffer>][] = [
   ["plain", (bytes) => bytes],
   ["gzip", gunzip],
   ["snappy", unsnappy],
-  ["lz4", unlz4],
+  ["lz4", (bytes) => unlz4(bytes, limit)],
   ["zstd", unzstdWhole],
 ];
 
@@ -86,6 +66,6 @@ export async function decompress(codec: number, bytes: Buffer): Promise<Buffer> 
   }
 }
 
-/** lz4 costs far less CPU than the others, on both sides. */
+/** Of the four, it costs least CPU to write and to read. */
 export const WRITTEN_CODEC = 3;
-export const compress = (bytes: Buffer): Buffer => compressFrameSync(bytes);
+export const compress = lz4;

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import { causeOf } from "../../../../ingest/errors.js";
 import { pause, runUntilStopped } from "../../inputs/retry.js";
-import { Fenced, type KafkaClient } from "../client.js";
+import { Fenced, type Fetched, type KafkaClient } from "../client.js";
 import type { KafkaConfig, KafkaInput } from "../config.js";
 import type { Ticks } from "../ticks.js";
 import { convert, type Outcomes } from "./convert.js";
@@ -18,6 +18,8 @@ export interface CopyContext {
   group: string;
   ticks: Ticks;
   outcomes: Map<string, Outcomes>;
+  /** Topics whose lines have been seen to lose their order. */
+  scattered: Set<string>;
 }
 
 /** Copies one partition of an input topic into the lines topic. Its output and its offset commit together. */
@@ -51,6 +53,15 @@ export class Copier {
       });
   }
 
+  private noticeScattering({ topic, partition, records }: Fetched): void {
+    const { scattered, logger } = this.context;
+    if (partition === 0 || scattered.has(topic) || records.every(({ key }) => key?.length)) return;
+    scattered.add(topic);
+    logger.warn(
+      `${topic} has several partitions and records without a key, so a log's lines lose their order, which can cause false incidents. Have its senders use their host as the key.`,
+    );
+  }
+
   private async copy(signal: AbortSignal): Promise<void> {
     const { input, partition } = this;
     const { client, config, group, ticks, outcomes } = this.context;
@@ -70,6 +81,7 @@ export class Copier {
       while (!signal.aborted) {
         const fetched = (await client.fetch([{ topic, partition, offset }], FETCH_WAIT))[0]!;
         if (signal.aborted) break;
+        this.noticeScattering(fetched);
         const converted = convert(config, input, fetched);
         if (fetched.next !== offset) await commit(converted.records, fetched.next);
         offset = fetched.next;

@@ -83,7 +83,15 @@ export async function startRekeying(
   await prepareTopics(client, config, ["lines", "dead-letters"]);
 
   const outcomes = new Map(topics.map((topic) => [topic, { copied: 0, skipped: 0, dead: 0, missed: 0 }]));
-  const context = { client, config, logger, group: `${config.prefix}.inputs`, ticks: new Ticks(), outcomes };
+  const context = {
+    client,
+    config,
+    logger,
+    group: `${config.prefix}.inputs`,
+    ticks: new Ticks(),
+    outcomes,
+    scattered: new Set<string>(),
+  };
   const membership = await client.join(context.group, topics);
   const copiers = new Map<string, Copier>();
   const missing = new Map<string, string>();
