@@ -1,6 +1,6 @@
 // In `npm test`, each property runs a fixed few times from one seed. With FUZZ_SECONDS, as under `npm run fuzz`, it runs
 // that long from a new seed. A failure prints its seed, which FUZZ_SEED repeats.
-import { runInNewContext } from "node:vm";
+import { createContext, Script } from "node:vm";
 import fc from "fast-check";
 import { test } from "vitest";
 
@@ -9,8 +9,10 @@ const SEED = Number(process.env.FUZZ_SEED ?? (SECONDS ? Date.now() % 2 ** 31 : 1
 /** Linear work on the longest line takes well under a second, and quadratic work many minutes. */
 const HANG_MS = 20_000;
 
+const [call, context] = [new Script("work()"), createContext()];
+
 /** A test's own timeout cannot interrupt a loop or a regular expression. This can. */
-export const withoutHanging = (work) => runInNewContext("work()", { work }, { timeout: HANG_MS });
+export const withoutHanging = (work) => call.runInContext(Object.assign(context, { work }), { timeout: HANG_MS });
 
 export function fuzz(title, numRuns, arbitrary, check) {
   const property = fc.asyncProperty(arbitrary, async (value) => {

@@ -3,14 +3,19 @@ import { parseObject } from "../../../../ingest/formats/json.js";
 import { readJsonTime, Stamp } from "../../../../ingest/time/stamps.js";
 import { getOrAdd } from "../../../collections.js";
 import type { LineBatch } from "../../line-sink.js";
-import { cutLine, hasTimestamp } from "../lines.js";
+import { countLines, cutLine, hasTimestamp } from "../lines.js";
 import { LONGEST_NAME, originOf, type Origin } from "./labels.js";
 import { BadRequest, DEFAULT_HTTP_LIMITS, type Fields, type HttpOptions, type RequestHead } from "./request.js";
 
 const MOST_SOURCES = 1000;
+/** Each line costs memory, however short it is. The largest body has as many only if they average 64 bytes. */
+const MOST_LINES = 500_000;
 const MAY_BE_RECORD = /"(?:message|log|MESSAGE|kubernetes)"/;
 const WORD = /^[\w.-]+$/;
 const stamp = new Stamp();
+
+const tooManyLines = (): BadRequest =>
+  new BadRequest(413, `the body has over ${MOST_LINES} lines; send smaller batches`);
 
 function parameter({ query }: RequestHead, key: string): string | undefined {
   const value = query instanceof URLSearchParams ? query.get(key) : query?.[key];
@@ -40,6 +45,7 @@ export function envelope(time: unknown, { node = "", program = "" }: Origin): st
 export class Batches {
   private readonly bySource = new Map<string, LineBatch>();
   private last: { origin: Origin; batch: LineBatch } | undefined;
+  private lines = 0;
   private readonly declared: Origin;
   private readonly requestHash: string;
   private readonly lineBytes: number;
@@ -68,6 +74,7 @@ export class Batches {
 
   /** Takes a body's lines, each of which may be a shipper's record. */
   addLines(text: string, origin: Origin): void {
+    if (countLines(text) > MOST_LINES) throw tooManyLines();
     if (this.needsNoChange(text)) {
       this.batchFor(origin).text += text.endsWith("\n") ? text : `${text}\n`;
       return;
@@ -96,7 +103,8 @@ export class Batches {
 
   private append(text: string, origin: Origin, time: unknown): void {
     const batch = this.batchFor(origin);
-    for (const line of text.includes("\n") ? text.replace(/\r?\n$/, "").split(/\r?\n/) : [text]) {
+    for (const line of text.includes("\n") ? text.replace(/\r?\n$/, "").split(/\r?\n/, MOST_LINES + 1) : [text]) {
+      if (++this.lines > MOST_LINES) throw tooManyLines();
       const front = time === undefined || line === "" || hasTimestamp(line) ? "" : envelope(time, origin);
       batch.text += `${cutLine(front + line, this.lineBytes)}\n`;
     }

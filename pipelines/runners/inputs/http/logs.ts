@@ -45,6 +45,9 @@ export async function decodeLogs(body: Buffer, head: RequestHead, options: HttpO
   const text = decodeSimple(bytes) ?? new TextDecoder().decode(bytes);
   const origin = {};
   if (type !== "application/json") batches.addLines(text, origin);
-  else for (const line of decodeAs("valid JSON", () => [...jsonValues(text)])) batches.add(line, origin);
+  else
+    decodeAs("valid JSON", () => {
+      for (const line of jsonValues(text)) batches.add(line, origin);
+    });
   return batches.finish();
 }

@@ -18,6 +18,7 @@ const int64 = (bytes: Buffer, at: number): number => Number(bytes.readBigInt64BE
 function readRecords(batch: Buffer, bytes: Buffer): IncomingRecord[] {
   const isAppendTime = batch.readInt16BE(BATCH.attributes) & APPEND_TIME;
   const firstOffset = int64(batch, BATCH.offset);
+  const lastOffset = firstOffset + batch.readInt32BE(BATCH.lastOffsetDelta);
   const time = int64(batch, isAppendTime ? BATCH.maxTimestamp : BATCH.firstTimestamp);
   let at = 0;
   const skip = (length: number) => {
@@ -47,6 +48,7 @@ function readRecords(batch: Buffer, bytes: Buffer): IncomingRecord[] {
     };
     for (let headers = varint(); headers > 0; headers--) record.headers[text()] = text();
     if (at !== end) throw new Error("a record's length is wrong");
+    if (!(record.offset <= lastOffset)) throw new Error("a record's offset is outside its batch");
     records.push(record);
   }
   return records;
