@@ -6,6 +6,7 @@ import { z } from "zod";
 import { exportView, viewsOf } from "../../queries/export.js";
 import { rowObjects } from "../../queries/library.js";
 import { resolveQuery } from "../../queries/named.js";
+import { explainStoreError } from "../../queries/store/open.js";
 import { HttpError, json, tooMany } from "../http.js";
 import { route } from "../route.js";
 
@@ -44,7 +45,10 @@ export const sqlRoutes = [
     async handle({ app, body, signal }) {
       const query = resolveQuery(body.query, body.parameters);
       await app.service.catchUp();
-      const result = await app.sandbox.run(query, app.config.server.sql, signal);
+      const { sql: limits, store } = app.config.server;
+      const result = await app.sandbox.run(query, limits, signal).catch((error: unknown) => {
+        throw explainStoreError(error, store);
+      });
       return json({ columns: result.columns, rows: rowObjects(result), truncated: result.truncated || undefined });
     },
   }),

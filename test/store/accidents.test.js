@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { InputError, sql } from "../../index.ts";
 import { folder, open, slowDisk } from "../runner/helpers.js";
+import { serve } from "../server/helpers.js";
 import { EXAMPLE, logLines, workspace } from "./helpers.js";
 
 const CONTENTS = `SELECT count(*) AS lines, bit_xor(hash(raw))::VARCHAR AS digest,
@@ -61,6 +62,13 @@ describe("damage", () => {
     expect(error).toBeInstanceOf(InputError);
   }
 
+  /** It meets the damage as it starts, or else in the first query that reads the block. */
+  async function whatServeSays(store) {
+    const server = await serve({ store }).catch((error) => error);
+    if (server instanceof Error) return server.message;
+    return (await server.sql(CONTENTS).finally(() => server.stop())).body.error;
+  }
+
   test("to a header or a block is refused or does not matter", async () => {
     const { store, write } = workspace();
     const before = await contentsOf(
@@ -81,7 +89,7 @@ describe("damage", () => {
       }
       expectRefusal(result, /the store is damaged; move it aside/);
       expect(isUntouched()).toBe(true);
-      if (++refused % 4 === 0) expectRefusal(await open({ directory: copy }).catch((error) => error), /is damaged/);
+      if (++refused % 4 === 0) expect(await whatServeSays(copy)).toMatch(/is damaged/);
     }
     expect(refused).toBeGreaterThan(4);
   });

@@ -23,7 +23,7 @@ const serveLater = () => openLiveService({ directory: store, clock: () => Date.n
 
 const MOMENTS = {
   reading: () => load({ onProgress: (read, total) => read > 0.9 * total && die() }),
-  deriving: () => (dieAfter(Database, "run", (text) => /INSERT INTO derived\./.test(text)), load()),
+  deriving: () => (dieAfter(Database, "runOften", (text) => /INSERT INTO derived\./.test(text)), load()),
   loaded: () => (dieAfter(Database, "transaction", () => true), load()),
   migrating: () => openStore(store, { migrations: [...MIGRATIONS, rewrite, die] }),
   expiring: () => (dieAfter(DuckLiveStore, "expireLines", (sources) => sources.length > 0), serveLater()),

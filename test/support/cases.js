@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 
 export function readFiles(folder) {
   const paths = readdirSync(folder, { recursive: true, withFileTypes: true })
@@ -18,7 +18,12 @@ function casesIn(folder) {
   }
   const expected = JSON.parse(readFileSync(join(folder, "expected.json"), "utf8"));
   return [
-    { name: folder.split("/").at(-1), folder: join(folder, "logs"), files: readFiles(join(folder, "logs")), expected },
+    {
+      name: folder.split("/").at(-1),
+      folder: resolve(folder, "logs"),
+      files: readFiles(join(folder, "logs")),
+      expected,
+    },
   ];
 }
 
