@@ -63,7 +63,9 @@ async function withFleet(kafka, { prefix, clusters, start, rollSeconds }, measur
         source,
         text: lines.slice(from * LINES_PER_SECOND, to * LINES_PER_SECOND).join(""),
       }));
-      await producer.send(scopes.flatMap((scope) => texts.map((each) => encodeShipped(topic, { scope, type: "lines", ...each }))));
+      await producer.send(
+        scopes.flatMap((scope) => texts.map((each) => encodeShipped(topic, { scope, type: "lines", ...each }))),
+      );
       fleet.lines += clusters * sources.length * (to - from) * LINES_PER_SECOND;
     },
     startWorker() {
@@ -72,11 +74,17 @@ async function withFleet(kafka, { prefix, clusters, start, rollSeconds }, measur
       fleet.worker = spawn(process.execPath, command, { stdio: "ignore" });
     },
     committed: () =>
-      waitFor("the worker", async () => {
-        const offsets = await client.committed(`${prefix}.workers`, topic);
-        const bounds = await client.bounds(topic);
-        return bounds.every(({ partition, end }) => offsets.find((each) => each.partition === partition)?.offset === end);
-      }, { seconds: 1800 }),
+      waitFor(
+        "the worker",
+        async () => {
+          const offsets = await client.committed(`${prefix}.workers`, topic);
+          const bounds = await client.bounds(topic);
+          return bounds.every(
+            ({ partition, end }) => offsets.find((each) => each.partition === partition)?.offset === end,
+          );
+        },
+        { seconds: 1800 },
+      ),
     async archived(glob) {
       const database = await Database.open(undefined, {}, [settings.archive]);
       const sql = `SELECT count(*)::DOUBLE AS lines FROM '${settings.archive}/${glob}.parquet'`;
@@ -134,7 +142,8 @@ async function steady(fleet, start, clusters) {
   await fleet.committed();
   const after = reading();
   const added = (what) => after[what] - before[what];
-  if ((await fleet.archived("recent/*/*")) !== fleet.lines) throw new Error("the archive has other lines than were sent");
+  if ((await fleet.archived("recent/*/*")) !== fleet.lines)
+    throw new Error("the archive has other lines than were sent");
   const clusterSeconds = added("lines") / (4 * LINES_PER_SECOND);
   console.log(`${clusters} clusters of ${4 * LINES_PER_SECOND} lines a second each, as they are written`);
   row("lines for each second of the worker's CPU", whole(added("lines") / added("seconds")));
@@ -145,9 +154,15 @@ async function steady(fleet, start, clusters) {
 
 const kafka = await startKafka({ heap: "1g" });
 try {
-  console.log(`${availableParallelism()} cores of ${cpus()[0].model}; Node ${process.version}; load average ${loadavg()[0].toFixed(1)}`);
+  console.log(
+    `${availableParallelism()} cores of ${cpus()[0].model}; Node ${process.version}; load average ${loadavg()[0].toFixed(1)}`,
+  );
   if (part !== "steady")
-    await withFleet(kafka, { prefix: "backlog", clusters: Number(count ?? 50), start: START, rollSeconds: 20 }, backlog);
+    await withFleet(
+      kafka,
+      { prefix: "backlog", clusters: Number(count ?? 50), start: START, rollSeconds: 20 },
+      backlog,
+    );
   if (part !== "backlog") {
     const [start, clusters] = [Date.now() - (WINDOW_SECONDS - 5) * 1000, Number(count ?? 50)];
     await withFleet(kafka, { prefix: "steady", clusters, start }, (fleet) => steady(fleet, start, clusters));

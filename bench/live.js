@@ -52,7 +52,6 @@ async function post(url, body) {
   }
 }
 
-
 const receiver = createServer(async (incoming, response) => {
   const { status, incident } = await json(incoming);
   if (status === "firing") receiver.emit(`paged ${incident.cluster}`);
@@ -69,7 +68,6 @@ async function timePage(url, cluster) {
   await paged;
   return (performance.now() - began) / 1000;
 }
-
 
 let server;
 try {

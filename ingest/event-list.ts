@@ -114,8 +114,7 @@ export class EventList {
   private endFloods(isOver: (first: ParsedEvent) => boolean): void {
     for (const [writer, byType] of this.floods) {
       for (const [type, bySubject] of byType) {
-        for (const [subject, first] of bySubject)
-          if (isOver(first) && bySubject.delete(subject)) this.subjects--;
+        for (const [subject, first] of bySubject) if (isOver(first) && bySubject.delete(subject)) this.subjects--;
         if (bySubject.size === 0) byType.delete(type);
       }
       if (byType.size === 0) this.floods.delete(writer);

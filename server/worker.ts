@@ -7,7 +7,9 @@ import { Listener } from "./listener.js";
 import { metricsReply, renderWithProcess, type Metric, type Sample } from "./metrics.js";
 
 function inputMetrics(rekeying: Rekeying): Metric[] {
-  const lags = rekeying.lags().map(({ topic, partition, lag }): Sample => [{ topic, partition: String(partition) }, lag]);
+  const lags = rekeying
+    .lags()
+    .map(({ topic, partition, lag }): Sample => [{ topic, partition: String(partition) }, lag]);
   const outcomes = [...rekeying.outcomes].flatMap(([topic, counts]) =>
     Object.entries(counts).map(([outcome, count]): Sample => [{ topic, outcome }, count]),
   );

@@ -63,10 +63,10 @@ export const deregisterFailed = defineDetector<Facts>()({
   },
 
   forget({ cluster, memory, open }, dropOld) {
-dropOld(memory.attempts, ({ mark }, target) => (open(target) ? Infinity : mark.at));
-const known = new Set([cluster, ...cluster.nodes.values()].flatMap(({ services }) => [...services.keys()]));
-for (const ids of [memory.removed, memory.returned]) for (const id of ids) if (!known.has(id)) ids.delete(id);
-},
+    dropOld(memory.attempts, ({ mark }, target) => (open(target) ? Infinity : mark.at));
+    const known = new Set([cluster, ...cluster.nodes.values()].flatMap(({ services }) => [...services.keys()]));
+    for (const ids of [memory.removed, memory.returned]) for (const id of ids) if (!known.has(id)) ids.delete(id);
+  },
 
   explain({ facts: { candidates, comesBack }, subjects: [target] }) {
     const [id] = candidates;

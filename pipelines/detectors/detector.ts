@@ -84,7 +84,10 @@ export interface Threshold {
 }
 
 /** Deletes the entries whose time, if they have one, is long past. */
-export type DropOld = <Value>(entries: Map<string, Value>, timeOf: (value: Value, key: string) => number | undefined) => void;
+export type DropOld = <Value>(
+  entries: Map<string, Value>,
+  timeOf: (value: Value, key: string) => number | undefined,
+) => void;
 
 export interface Detector<Memory = unknown, Facts = unknown, Name extends string = string> {
   kind: string;

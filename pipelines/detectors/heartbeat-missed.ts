@@ -77,10 +77,10 @@ export const heartbeatMissed = defineDetector<Facts>()({
   },
 
   forget({ memory, open }, dropOld) {
-dropOld(memory.failures, ({ mark }) => mark.at);
-dropOld(memory.unreadyAt, (at) => at);
-dropOld(memory.downAt, (at, node) => (open(node) ? Infinity : at));
-},
+    dropOld(memory.failures, ({ mark }) => mark.at);
+    dropOld(memory.unreadyAt, (at) => at);
+    dropOld(memory.downAt, (at, node) => (open(node) ? Infinity : at));
+  },
 
   explain: ({ facts: { error, together }, subjects: [node], system }) => ({
     summary: `${node} missed its heartbeats and was marked ${system === "nomad" ? "down" : "not ready"}, so its work is moved elsewhere${error ? `. Its own calls failed${quoted(error)}` : ""}${

@@ -54,9 +54,9 @@ export const leaseLost = defineDetector<Facts>()({
   },
 
   forget({ cluster, memory }, dropOld) {
-dropOld(memory.losses, (run) => run.last.at);
-dropOld(memory.holders, ({ lostAt }, node) => (cluster.nodes.has(node) ? Infinity : lostAt));
-},
+    dropOld(memory.losses, (run) => run.last.at);
+    dropOld(memory.holders, ({ lostAt }, node) => (cluster.nodes.has(node) ? Infinity : lostAt));
+  },
 
   explain: ({ facts: { losses, error }, subjects, system }) => ({
     summary: `${listOf(subjects)} lost its ${system === "vault" ? "HA lock" : "leader lease"}${losses > 1 ? ` ${counted(losses, "time")}` : ""} without shutting down${quoted(error ?? undefined)}`,

@@ -132,11 +132,11 @@ export const memberFlapping = defineDetector<Facts>()({
   },
 
   forget({ memory }, dropOld) {
-dropOld(memory.members, ({ lastFailedAt, episodes }) => Math.max(lastFailedAt, episodes?.last.at ?? -Infinity));
-dropOld(memory.refutations, (run) => run.last.at);
-for (const accusations of memory.accused.values()) dropOld(accusations, (at) => at);
-dropOld(memory.accused, ({ size }) => (size > 0 ? Infinity : undefined));
-},
+    dropOld(memory.members, ({ lastFailedAt, episodes }) => Math.max(lastFailedAt, episodes?.last.at ?? -Infinity));
+    dropOld(memory.refutations, (run) => run.last.at);
+    for (const accusations of memory.accused.values()) dropOld(accusations, (at) => at);
+    dropOld(memory.accused, ({ size }) => (size > 0 ? Infinity : undefined));
+  },
 
   explain({ facts: { episodes, refutations }, subjects: [node], lasting }) {
     const what =

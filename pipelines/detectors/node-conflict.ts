@@ -90,9 +90,9 @@ export const nodeConflict = defineDetector<Facts>()({
   },
 
   forget({ memory }, dropOld) {
-dropOld(memory.conflicts, ({ run }) => run?.last.at);
-dropOld(memory.deadAt, (at) => at);
-},
+    dropOld(memory.conflicts, ({ run }) => run?.last.at);
+    dropOld(memory.deadAt, (at) => at);
+  },
 
   explain: ({ facts: { over, claimants }, subjects }) =>
     over === "name"

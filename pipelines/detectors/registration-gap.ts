@@ -109,7 +109,10 @@ export const registrationGap = defineDetector<Facts>()({
     },
   },
 
-  forget: ({ memory }, dropOld) => dropOld(memory, ({ bare, sync, call }) => newestOf([...bare.values(), sync.service?.mark, sync.check?.mark, call.service, call.check])),
+  forget: ({ memory }, dropOld) =>
+    dropOld(memory, ({ bare, sync, call }) =>
+      newestOf([...bare.values(), sync.service?.mark, sync.check?.mark, call.service, call.check]),
+    ),
 
   explain: ({ facts: { gapMs, allocation }, subjects: [service] }) => ({
     summary: `The service ${service} was registered by one call and its check by another${gapMs ? ` ${duration(gapMs)} later` : ""}. A service without a check counts as passing, so it could get traffic in between`,

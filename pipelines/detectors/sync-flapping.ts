@@ -76,9 +76,9 @@ export const syncFlapping = defineDetector<Facts>()({
   },
 
   forget({ memory }, dropOld) {
-dropOld(memory.entries, ({ synced, cycles }) => newestOf([synced, cycles?.last]));
-dropOld(memory.serviceRemovedAt, (at) => at);
-},
+    dropOld(memory.entries, ({ synced, cycles }) => newestOf([synced, cycles?.last]));
+    dropOld(memory.serviceRemovedAt, (at) => at);
+  },
 
   explain({ facts: { what, cycles, periodMs, allocation }, subjects: [id], nodes }) {
     const every = periodMs ? ` every ${duration(periodMs)}` : " in turn";

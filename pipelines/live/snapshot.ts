@@ -82,7 +82,8 @@ export function restoreSnapshot(root: object, snapshot: Snapshot, shared: object
 }
 
 function homeFor(className: string, fresh: Fields | undefined): Fields {
-  if (className === "Object") return Object.values(fresh ?? {}).some((field) => typeof field === "function") ? fresh! : {};
+  if (className === "Object")
+    return Object.values(fresh ?? {}).some((field) => typeof field === "function") ? fresh! : {};
   if (fresh?.constructor.name === className) return fresh;
   const known = MADE_WHILE_READING.find(({ name }) => name === className);
   if (!known) throw new Error(`a snapshot holds a ${className}, which MADE_WHILE_READING does not list`);

@@ -134,7 +134,9 @@ export class Database {
   /** Gives DuckDB a thread for each core while a query runs that may be long. */
   async onAllCores<Result>(query: () => Promise<Result>): Promise<Result> {
     try {
-      await (this.longQueries++ === 0 ? this.configure((connection) => connection.run("RESET threads")) : this.configured);
+      await (this.longQueries++ === 0
+        ? this.configure((connection) => connection.run("RESET threads"))
+        : this.configured);
       return await query();
     } finally {
       if (--this.longQueries === 0) await this.configure((connection) => connection.run("SET threads = 1"));

@@ -23,7 +23,11 @@ function deploy(n) {
   const rows = [
     [0, "server-1", gossip("Join", n)],
     [5, "server-1", gossip(n % 2 ? "Leave" : "Failed", n - 1)],
-    [6, "server-1", `[ERROR] agent.server.rpc: failed to read byte: conn=from=${addressOf(n + 5000)}:51000 error="tls: failed to verify certificate: x509: certificate signed by unknown authority"`],
+    [
+      6,
+      "server-1",
+      `[ERROR] agent.server.rpc: failed to read byte: conn=from=${addressOf(n + 5000)}:51000 error="tls: failed to verify certificate: x509: certificate signed by unknown authority"`,
+    ],
     [0, client, "[INFO]  agent: Started DNS server: address=127.0.0.1:8600 network=udp"],
     [1, client, `[ERROR] agent.anti_entropy: failed to sync remote state: error="No known Consul servers"`],
     [2, client, `[INFO]  agent: Synced service: service=sidecar-${serial(n)}`],
@@ -33,12 +37,24 @@ function deploy(n) {
     [15, "agent-1", `[INFO]  agent: Synced check: check=${checkOf(n)}`],
     [16, "agent-1", `[INFO]  agent: Synced check: check=service:${serviceOf(n)}:1`],
     [20, "agent-1", `[INFO]  agent: Deregistered service: service=${serviceOf(n - 1)}`],
-    [10, "nomad-1", `[INFO]  client.alloc_runner.task_runner: Task event: ${task} type=Started msg="Task started by client" failed=false`],
-    [30, "kubelet-1", `"Error syncing pod, skipping" err="with CrashLoopBackOff: \\"back-off 10s restarting failed container=app pod=web-${serial(n)}_shop(1)\\""`],
+    [
+      10,
+      "nomad-1",
+      `[INFO]  client.alloc_runner.task_runner: Task event: ${task} type=Started msg="Task started by client" failed=false`,
+    ],
+    [
+      30,
+      "kubelet-1",
+      `"Error syncing pod, skipping" err="with CrashLoopBackOff: \\"back-off 10s restarting failed container=app pod=web-${serial(n)}_shop(1)\\""`,
+    ],
   ];
   // Every fourth one goes wrong.
   for (const seconds of n % 4 === 0 ? [40, 60, 80] : [40])
-    rows.push([seconds, "nomad-1", `[INFO]  client.alloc_runner.task_runner: restarting task: ${task} reason="Restart within policy" delay=15s`]);
+    rows.push([
+      seconds,
+      "nomad-1",
+      `[INFO]  client.alloc_runner.task_runner: restarting task: ${task} reason="Restart within policy" delay=15s`,
+    ]);
   return rows.sort(([a], [b]) => a - b);
 }
 
