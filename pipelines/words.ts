@@ -7,7 +7,9 @@ export function listOf(items: readonly string[], most = 6): string {
 
 /** `1,234`. `toLocaleString` would load locale data, which takes longer than diagnosing an excerpt. */
 export function withCommas(count: number): string {
-  return String(count).replace(/(?<!\.\d*)\B(?=(?:\d{3})+\b)/g, ",");
+  return String(count).replace(/\d+/, (whole) =>
+    whole.replace(/\d/g, (digit, at: number) => (at > 0 && (whole.length - at) % 3 === 0 ? `,${digit}` : digit)),
+  );
 }
 
 export function counted(count: number, noun: string, plural = `${noun}s`): string {

@@ -76,7 +76,12 @@ function describe({ incident, causes, severity }: Link, chain: string, story: St
 }
 
 /** The engine's incidents in words, linked into chains and in the report's order. */
-export function diagnose(engine: Engine, clusters: ClusterIdentity[], settings: Settings, since?: number): Incident[] {
+export function diagnose(
+  engine: Pick<Engine, "incidents" | "clusters">,
+  clusters: ClusterIdentity[],
+  settings: Settings,
+  since?: number,
+): Incident[] {
   const { isIgnored } = settings;
   const wanted = engine.incidents.filter(
     ({ kind, cluster, subjects }) =>

@@ -16,6 +16,7 @@ import type { ClusterState } from "../state/model.js";
 import { MINUTE, SECOND } from "../state/run.js";
 import { Checkpoint, type Cut, type Past, type SavedCheckpoint, type Slice } from "./checkpoint.js";
 import { LiveSource, type Listeners, type SavedSource } from "./source.js";
+import { lagOf, runOn } from "./wall-clock.js";
 
 export interface LiveLimits {
   /** How long an event stays open to reordering. */
@@ -34,8 +35,6 @@ export const DEFAULT_LIVE_LIMITS: LiveLimits = {
 
 /** A source whose lines are this fresh when they arrive is live. Any other is a backfill, and is read like a file. */
 const FRESH = 10 * MINUTE;
-/** Time runs this far behind the wall clock, so that a timer does not fire before the line that cancels it. */
-const GRACE = 2 * SECOND;
 /** After a restore, sources get this long to deliver their backlog before its time is absorbed. */
 const RECONNECTING = MINUTE;
 
@@ -151,7 +150,8 @@ export class LiveScope {
       [...this.sources.values()].map((source) => [source, newestTime(source.input, clocks.get(source.input)!)]),
     );
     for (const [source, time] of newest) source.input.open = !source.lost && Math.abs(source.arrivedAt - time) < FRESH;
-    const isLive = [...newest].some(([source, time]) => Math.abs(source.arrivedAt - time) < FRESH);
+    const live = [...newest].filter(([source, time]) => Math.abs(source.arrivedAt - time) < FRESH);
+    const isLive = live.length > 0;
     const directory = new Directory(inputs, clocks, (cluster, node) => this.checkpoint.knows(cluster, node));
     // A stamp from the future waits for its time, or for the next line to show that it is wild.
     const all = sequence(directory, clocks).observations.filter(
@@ -168,16 +168,20 @@ export class LiveScope {
     const records: Slice["records"] = [];
     const engine = this.checkpoint.fork(records);
     for (const observation of pending) engine.feed(observation);
-    if (isLive) engine.tick(now - GRACE);
-    else engine.finish();
-    this.dueAt = isLive ? Math.min(engine.nextTimer + GRACE, pending.length > 0 ? now + MINUTE : Infinity) : Infinity;
+    if (!isLive) engine.finish();
+    const timed = isLive ? runOn(engine, now, lagOf(live)) : { incidents: engine.incidents, dueAt: Infinity };
+    this.dueAt = Math.min(timed.dueAt, isLive && pending.length > 0 ? now + MINUTE : Infinity);
 
     const histories = this.checkpoint.historiesWith(records);
     const clusters = directory.clusters.map((cluster) =>
       describeCluster(cluster, engine.clusters.get(cluster.name), histories.get(cluster.name)),
     );
     const vanished = vanishedClusters(engine, directory);
-    const incidents = diagnose(engine, [...directory.clusters, ...vanished], this.settings);
+    const incidents = diagnose(
+      { incidents: timed.incidents, clusters: engine.clusters },
+      [...directory.clusters, ...vanished],
+      this.settings,
+    );
     return {
       ...maskSecretsIn({ clusters, incidents }),
       absorbed,

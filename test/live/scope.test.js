@@ -96,6 +96,22 @@ describe("a live source", () => {
     expect(scope.lateEvents).toBe(1);
   });
 
+  test.for([0, 70, 500])("that lags by %i s opens an incident on a timer by its own time", (lag) => {
+    const scope = new LiveScope();
+    const started = `${new Date(NOW).toISOString()} [INFO]  agent.server.raft: initial configuration: index=0 servers=[]`;
+    scope.open("consul-1.log", {});
+    scope.push("consul-1.log", `bootstrap_expect > 0: expecting 3 servers\n${started}\n`, at(lag));
+    expect(scope.view(at(lag + 25)).incidents).toEqual([]);
+    expect(scope.view(at(lag + 33)).incidents).toMatchObject([{ kind: "bootstrap-stalled", open: true }]);
+  });
+
+  test("that is read late does not open what has since gone quiet", () => {
+    const scope = new LiveScope();
+    scope.open("etcd-1.log", {});
+    scope.push("etcd-1.log", [0, 5, 10].map((second) => slowSync(at(second))).join(""), at(590));
+    expect(scope.view(at(620)).incidents).toMatchObject([{ open: false }]);
+  });
+
   test("learns its zone from when its lines arrive", () => {
     const scope = new LiveScope();
     scope.open("etcd-1.log", {});
