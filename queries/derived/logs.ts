@@ -17,8 +17,10 @@ export const LOG_LOOKUPS = {
   shifts: { source: "INTEGER", clock: TEXT, step: NUMBER, shift: NUMBER },
 };
 
-export const UNDERSTOOD =
-  "CASE understood WHEN 'known' THEN 'message' WHEN 'formatted' THEN 'header' ELSE understood END";
+/** What users see in place of a stored value. */
+export const UNDERSTOOD_AS: Record<string, string> = { known: "message", formatted: "header" };
+const RENAMINGS = Object.entries(UNDERSTOOD_AS).map(([stored, shown]) => `WHEN '${stored}' THEN '${shown}'`);
+const UNDERSTOOD = `CASE understood ${RENAMINGS.join(" ")} ELSE understood END`;
 
 export const LOG_COLUMNS = `
   ts, w.cluster, w.node, w.system, level, logger,

@@ -1,13 +1,11 @@
 // Lines cross into DuckDB a column at a time, as text that DuckDB splits off the JavaScript thread.
 import type { LineRecord } from "../../ingest/parsed.js";
-import { getOrAdd } from "../../pipelines/collections.js";
 import { toJson, type Database } from "./database.js";
 import { IntegerList } from "./integer-list.js";
+import { LineHeaders, messageStart } from "./line-headers.js";
 
 const BATCH_CHARACTERS = 1 << 19;
 const BATCH_LINES = 20_000;
-/** JavaScript counts these as two characters, and DuckDB as one. */
-const SURROGATE = /[\ud800-\udfff]/;
 
 const integers = (list: string, type = "INTEGER"): string => `unnest(string_split(${list}, ','))::${type}`;
 
@@ -53,23 +51,21 @@ class Batch {
   private readonly tails = new IntegerList();
   /** Only those that cannot be cut out of the raw line. */
   private readonly messages: string[] = [];
-  /** Few lines differ in these fields, so each combination is sent once. */
-  private readonly headers: object[] = [];
+  private readonly headers = new LineHeaders();
   private readonly headerOfLine = new IntegerList();
-  private readonly byLogger = new Map<string, { source: number; record: LineRecord; number: number }[]>();
 
   add(source: number, record: LineRecord): void {
     const { raw, message } = record;
     const time = record.clock === "none" ? this.epoch : Math.floor(record.time);
     if (this.raws.length === 0) this.epoch = time;
-    const start = SURROGATE.test(raw) ? -1 : raw.indexOf(message);
+    const start = messageStart(record);
     this.characters += raw.length;
     this.raws.push(raw);
     this.lines.push(record.line);
     this.times.push(time - this.epoch);
     this.starts.push(start < 0 ? -this.messages.push(message) : start);
     this.tails.push(start < 0 ? 0 : raw.length - start - message.length);
-    this.headerOfLine.push(this.headerOf(source, record));
+    this.headerOfLine.push(this.headers.indexOf(source, record) + 1);
   }
 
   values(): string[] {
@@ -81,21 +77,9 @@ class Batch {
       this.starts.join(),
       this.tails.join(),
       toJson(this.messages),
-      toJson(this.headers),
+      toJson(this.headers.all),
       this.headerOfLine.join(),
     ];
-  }
-
-  private headerOf(source: number, record: LineRecord): number {
-    const { writer, clock, level, understood, logger } = record;
-    const recent = getOrAdd(this.byLogger, logger, () => []);
-    for (const { source: from, record: seen, number } of recent) {
-      const sameVoice = from === source && seen.writer === writer && seen.clock === clock;
-      if (sameVoice && seen.level === level && seen.understood === understood) return number;
-    }
-    const number = this.headers.push({ source, writer, clock, level, understood, logger: logger || null });
-    if (recent.unshift({ source, record, number }) > 32) recent.pop();
-    return number;
   }
 }
 

@@ -34,10 +34,6 @@ export class Archive {
     this.files.addLine(source, record);
   }
 
-  drain(): Promise<void> {
-    return this.files.drain();
-  }
-
   /** Once the epoch is committed. */
   removeAbandoned(): Promise<void> {
     const { recent, filing, trash } = this.saved;
@@ -105,7 +101,7 @@ export class Archive {
   }
 
   async close(): Promise<void> {
-    await this.files.close();
+    this.files.close();
     await this.staging;
   }
 

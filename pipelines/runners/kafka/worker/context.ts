@@ -35,8 +35,6 @@ export interface StagedFile {
 /** One partition's access to the shared folder. Files are durable when a call resolves. */
 export interface ArchiveFiles {
   addLine(source: number, record: LineRecord): void;
-  /** Call it now and then while adding lines. */
-  drain(): Promise<void>;
   /** Writes the added lines to one new file. A line without a time belongs to the day of `now`. */
   writeRecent(sources: BufferedSource[], epoch: number, now: number): Promise<string>;
   /** Sorts the lines of these files by scope and day. It may run beside other calls. */
@@ -50,7 +48,8 @@ export interface ArchiveFiles {
   filed(scope: string): Promise<{ path: string; writtenAt: number }[]>;
   /** A source's text after line `after`, in order and in pieces. */
   read(paths: string[], scope: string, after: Map<string, number>): AsyncIterable<ArchivedText>;
-  close(): Promise<void>;
+  /** Staging that has not begun is left undone. */
+  close(): void;
 }
 
 export interface ArchivedText {

@@ -82,7 +82,7 @@ export class Partition {
   }
 
   /** `held` is how many partitions share this worker's time. */
-  async take({ records, unreadable, next, stable, missed }: Fetched, held = 1): Promise<void> {
+  take({ records, unreadable, next, stable, missed }: Fetched, held = 1): void {
     const { counters, logger } = this.context;
     if (missed > 0) logger.error({ ...this.position, missed }, "the broker deleted records before they were read");
     counters.missedRecords += missed;
@@ -91,7 +91,6 @@ export class Partition {
     for (const record of records) {
       const refusal = this.takeRecord(record);
       if (refusal) this.refuse(record, refusal);
-      await this.archive.drain();
     }
     this.position.offset = next;
     this.lag = Math.max(0, stable - next);

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { causeOf, InputError } from "../../../../ingest/errors.js";
 import { pause } from "../../inputs/retry.js";
 import { Fenced, type Membership } from "../client.js";
@@ -7,7 +8,7 @@ import { Partition } from "./partition.js";
 
 const FETCH_WAIT = 250;
 /** Past this many uncommitted lines in all, the partition that has most commits early. */
-const MOST_BUFFERED_LINES = 500_000;
+const MOST_BUFFERED_LINES = 2_000_000;
 const AFTER_FAILURE = 2000;
 
 /** A partition that the group has given to this worker. */
@@ -127,12 +128,16 @@ export class Worker {
     const fetched = await this.context.client.fetch(positions, isBusy ? FETCH_WAIT / 5 : FETCH_WAIT);
     for (const { number, slot, partition } of idle) {
       const own = fetched.find((each) => each.partition === number)!;
-      const taking = partition.take(own, this.slots.size);
-      // A failure's pause must not hold up the other partitions.
-      const work = this.attempt(number, slot, () => taking);
-      if (!(await taking.then(() => true).catch(() => false))) continue;
-      await work;
+      try {
+        partition.take(own, this.slots.size);
+      } catch (error) {
+        // A failure's pause must not hold up the other partitions.
+        void this.attempt(number, slot, () => Promise.reject(error as Error));
+        continue;
+      }
       if (partition.needsCommit) void this.attempt(number, slot, () => partition.commit());
+      // Heartbeats and other partitions' commits go on between partitions.
+      await setImmediate();
     }
     const buffered = ({ partition }: (typeof idle)[number]): number => partition.archive.bufferedLines;
     const waiting = idle.filter(({ slot }) => slot.partition && !slot.work).sort((a, b) => buffered(b) - buffered(a));
