@@ -17,23 +17,22 @@ import { usageOf, whole } from "./common.js";
 import { START, writeMixedLogs } from "./logs.js";
 
 /** Each cluster has four sources of 20 lines a second, for this long. The incidents are planted halfway. */
-const SECONDS = 1250;
+const SECONDS = { backlog: 2500, steady: 900 };
 const LINES_PER_SECOND = 20;
 /** By then the reordering window is full, which is what makes a look cost most. */
 const WINDOW_SECONDS = 600;
-const STEADY_SECONDS = 90;
+const STEADY_SECONDS = 120;
 
 const [part, count] = process.argv.slice(2);
 const folder = mkdtempSync(join(tmpdir(), "quorumscope-bench-"));
-const { files, planted } = writeMixedLogs(join(folder, "logs"), 4 * SECONDS * LINES_PER_SECOND);
-const row = (name, value) => console.log(`  ${name.padEnd(44)}${value}`);
+const row = (name, value) => console.log(`  ${name.padEnd(50)}${value}`);
 const bytesIn = (path, names = /./) =>
   readdirSync(path, { recursive: true })
     .filter((name) => names.test(name))
     .reduce((sum, name) => sum + (statSync(join(path, name), { throwIfNoEntry: false })?.size ?? 0), 0);
 
 /** Each source's lines, moved in time so that they begin at `start`. */
-function sourcesFrom(start) {
+function sourcesFrom(files, start) {
   const moved = (stamp) => new Date(Date.parse(stamp) - START + start);
   return files.map((file) => ({
     source: basename(file),
@@ -54,7 +53,8 @@ async function withFleet(kafka, { prefix, clusters, start, rollSeconds }, measur
   await prepareTopics(client, kafkaSchema.parse(settings));
   const producer = await client.producer();
   const topic = `${prefix}.lines`;
-  const sources = sourcesFrom(start);
+  const { files, planted } = writeMixedLogs(join(folder, "logs"), 4 * SECONDS[prefix] * LINES_PER_SECOND);
+  const sources = sourcesFrom(files, start);
   const scopes = Array.from({ length: clusters }, (_, n) => `cluster-${n}`);
   const fleet = {
     lines: 0,
@@ -107,7 +107,7 @@ async function withFleet(kafka, { prefix, clusters, start, rollSeconds }, measur
 
 /** From the worker's start until every line is committed, and filed by scope and day. */
 async function backlog(fleet) {
-  for (let second = 0; second < SECONDS; second += 25) await fleet.send(second, second + 25);
+  for (let second = 0; second < SECONDS.backlog; second += 25) await fleet.send(second, second + 25);
   fleet.startWorker();
   let peak = 0;
   const watch = setInterval(() => (peak = Math.max(peak, usageOf(fleet.worker.pid).megabytes)), 200).unref();
@@ -147,6 +147,7 @@ async function steady(fleet, start, clusters) {
   const clusterSeconds = added("lines") / (4 * LINES_PER_SECOND);
   console.log(`${clusters} clusters of ${4 * LINES_PER_SECOND} lines a second each, as they are written`);
   row("lines for each second of the worker's CPU", whole(added("lines") / added("seconds")));
+  row("cores in use", (added("seconds") / (added("at") / 1000)).toFixed(2));
   row("memory, MB", whole(after.megabytes));
   for (const role of ["lines", "events", "changes", "checkpoints"])
     row(`bytes a second for each cluster in ${role}`, whole(added(`${role} bytes`) / clusterSeconds));
@@ -164,7 +165,7 @@ try {
       backlog,
     );
   if (part !== "backlog") {
-    const [start, clusters] = [Date.now() - (WINDOW_SECONDS - 5) * 1000, Number(count ?? 50)];
+    const [start, clusters] = [Date.now() - (WINDOW_SECONDS - 5) * 1000, Number(count ?? 200)];
     await withFleet(kafka, { prefix: "steady", clusters, start }, (fleet) => steady(fleet, start, clusters));
   }
 } finally {

@@ -165,6 +165,7 @@ export const FILES = [
     format: hclogJson,
     traffic: consulTraffic,
     fault: critical,
+    every: 400,
     planted: "check-critical",
   },
   { name: "etcd-1.json", format: zap, traffic: etcdTraffic, fault: slowSync, planted: "slow-disk" },

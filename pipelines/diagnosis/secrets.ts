@@ -23,8 +23,12 @@ const SECRETS: [RegExp, string][] = [
   [/(?<![\w+/])(?:[A-Za-z0-9+/]{43}=|[A-Za-z0-9+/]{22}==)(?![\w=])/g, MASK],
 ];
 
+/** Most texts hold none, which one search shows. */
+const ANY_SECRET = new RegExp(SECRETS.map(([{ source }]) => source).join("|"), "i");
+
 export function maskSecrets(text: string): string {
-  return text.length < 12 ? text : SECRETS.reduce((masked, [pattern, mask]) => masked.replace(pattern, mask), text);
+  if (text.length < 12 || !ANY_SECRET.test(text)) return text;
+  return SECRETS.reduce((masked, [pattern, mask]) => masked.replace(pattern, mask), text);
 }
 
 /** Applies `change` to every string in a JSON value. `key` is the property that holds it. */
@@ -32,9 +36,9 @@ export function mapStrings<Value>(value: Value, change: (text: string, key: stri
   if (typeof value === "string") return change(value, key) as Value;
   if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, change, key)) as Value;
   if (value === null || typeof value !== "object") return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([name, item]) => [name, mapStrings(item, change, name)]),
-  ) as Value;
+  const copy = { ...value };
+  for (const name in copy) copy[name] = mapStrings(copy[name], change, name);
+  return copy;
 }
 
 export function maskSecretsIn<Value>(value: Value): Value {

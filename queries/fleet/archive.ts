@@ -16,7 +16,7 @@ import { linesIn } from "./schema.js";
 
 const LINES_PER_READ = 20_000;
 
-const SETTINGS = { partitioned_write_flush_threshold: "100000", enable_external_file_cache: "false" };
+const SETTINGS = { partitioned_write_flush_threshold: "16384", enable_external_file_cache: "false" };
 
 /** A process sorts one partition's files at a time, which bounds its memory. */
 let sorting: Promise<unknown> = Promise.resolve();

@@ -37,13 +37,13 @@ class Group {
   }
 
   encode(sources: Map<number, BufferedSource>, now: number): RowGroup {
-    const { rows, lines, starts, tails } = this;
+    const { rows, lines, times, starts, tails } = this;
     const codes = this.headerCodes.subarray(0, rows);
     const headers = this.headers.all.map((header) => ({ ...header, ...sources.get(header.source)! }));
-    const times = this.times.subarray(0, rows).map((time, row) => {
+    for (let row = 0; row < rows; row++) {
       const { clock, toUtc } = headers[codes[row]!]!;
-      return clock === "zoned" ? time : (toUtc({ time, clock }) ?? NaN);
-    });
+      if (clock !== "zoned") times[row] = toUtc({ time: times[row]!, clock }) ?? NaN;
+    }
     const writers = headers.map(({ writer, firstWriter }) => writer + firstWriter);
     const ofHeaders = (textOf: (header: (typeof headers)[number]) => string | null | undefined) =>
       codedTexts(headers.map(textOf), codes);

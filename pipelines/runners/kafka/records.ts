@@ -1,5 +1,6 @@
 // The records of the `lines` topic. The key is the scope, the value is plain text, and the rest is in headers.
 import { z } from "zod";
+import { decodeSimple } from "../../../ingest/sources/text.js";
 import type { IncomingRecord, OutgoingRecord } from "./client.js";
 
 export const LONGEST_SCOPE = 200;
@@ -39,7 +40,12 @@ export function decodeShipped({ key, value, headers }: IncomingRecord): ShippedR
   if (!key?.length) return "it has no key, which has to be its scope";
   if (key.length > LONGEST_SCOPE) return `its key, the scope, is longer than ${LONGEST_SCOPE} bytes`;
   const parsed = headersSchema.safeParse({ type: "lines", ...headers });
-  if (parsed.success) return { ...parsed.data, scope: key.toString(), text: value?.toString() };
+  if (parsed.success)
+    return {
+      ...parsed.data,
+      scope: key.toString(),
+      text: value ? (decodeSimple(value) ?? value.toString()) : undefined,
+    };
   const { path, message } = parsed.error.issues[0]!;
   const header = String(path[0]);
   return header in headers ? `its header ${header} is wrong: ${message}` : `it has no header ${header}`;

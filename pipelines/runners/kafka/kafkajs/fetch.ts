@@ -9,7 +9,7 @@ import { readBatches } from "./read-batches.js";
 const READ_COMMITTED = 1;
 const OUT_OF_RANGE = 1;
 const PARTITION_BYTES = 1 << 20;
-const RESPONSE_BYTES = 8 << 20;
+const RESPONSE_BYTES = 2 << 20;
 /** With several leaders, one that has nothing holds back the others' records for this long. */
 const SHARED_WAIT_MS = 100;
 

@@ -46,9 +46,14 @@ export function unlz4(bytes: Buffer, limit: (size: number) => void): Buffer {
   return Buffer.concat(
     blocks.map(({ data, most, isStored }) => {
       if (isStored) return data.subarray(4);
-      const sized = Buffer.from(data);
-      sized.writeUInt32LE(most);
-      return uncompressSync(sized);
+      const own = data.readUInt32LE();
+      // The library wants the inflated size where the frame has the block's own.
+      data.writeUInt32LE(most);
+      try {
+        return uncompressSync(data);
+      } finally {
+        data.writeUInt32LE(own);
+      }
     }),
   );
 }

@@ -17,10 +17,10 @@ const ENGINE = "engine/";
 const LARGEST_ROW = 900_000;
 /** Looks take at most a fifth of the time, and no page waits for one longer than this. */
 const REST = { perWork: 4, least: 500, most: 5000 };
+/** So do commits that nobody is paged by, until they are this many times as far apart as `commitSeconds`. */
+const MOST_STRETCH = 6;
 /** In a backlog there is nobody to page at once, so a scope is looked at only to bound what it holds. */
 const LINES_PER_LOOK = 200_000;
-/** A commit costs much the same however few lines it covers, so a worker that is behind catches up by making fewer. */
-const SLOWER_IN_BACKLOG = 3;
 const EXPIRE_EVERY = 60 * MINUTE;
 
 /** One partition of the `lines` topic. It runs ahead of its last commit, so after any failure it is taken over anew. */
@@ -33,6 +33,8 @@ export class Partition {
   private deadLetters: OutgoingRecord[] = [];
   private committed: { offset: number; at: number };
   private restsUntil = 0;
+  /** How long the last commit kept the thread busy with its rows and checkpoints. */
+  private commitWork = 0;
   private expiredAt = -Infinity;
 
   private constructor(
@@ -102,10 +104,13 @@ export class Partition {
     this.archive.fileIfDue(this.scopes.keys(), Date.now());
   }
 
-  get needsCommit(): boolean {
+  /** A commit costs much the same however few lines it covers, so a worker that is busy or behind makes fewer. */
+  needsCommit(held = 1): boolean {
     const scopes = [...this.scopes.values()];
     if (scopes.some(({ incidents }) => incidents.isUrgent) || this.archive.needsCommit(Date.now())) return true;
-    const interval = this.context.config.commitSeconds * 1000 * (this.lag > 0 ? SLOWER_IN_BACKLOG : 1);
+    const least = this.context.config.commitSeconds * 1000;
+    const rest = this.lag > 0 ? Infinity : this.commitWork * REST.perWork * held;
+    const interval = Math.min(least * MOST_STRETCH, Math.max(least, rest));
     if (performance.now() - this.committed.at < interval) return false;
     return this.position.offset !== this.committed.offset || scopes.some(({ isChanged }) => isChanged);
   }
@@ -120,6 +125,7 @@ export class Partition {
     const buffered = scopes.flatMap((scope) => scope.takeBuffered());
     const changes = [await archive.prepare(buffered, now)];
     if (this.lag === 0) await scopes.find(({ wantsRebuild }) => wantsRebuild)?.rebuild("some lines came late");
+    const began = performance.now();
     const saved: SavedPartition = { epoch, offset: position.offset, archive: archive.saved };
     const documents = [checkpoints.write(PARTITION, JSON.stringify(saved))];
     for (const scope of scopes.filter(({ isChanged }) => isChanged)) {
@@ -132,6 +138,7 @@ export class Partition {
     const output = changes.flat().flatMap((change) => this.addressed(change));
     const deadLetters = this.deadLetters.splice(0);
     const consumed = { group: workersGroup(context.config), positions: [position] };
+    this.commitWork = performance.now() - began;
     await this.transactions.commit([...output, ...deadLetters, ...documents.flat()], consumed);
     this.committed = { offset: position.offset, at: performance.now() };
     context.counters.commits++;

@@ -135,7 +135,7 @@ export class Worker {
         void this.attempt(number, slot, () => Promise.reject(error as Error));
         continue;
       }
-      if (partition.needsCommit) void this.attempt(number, slot, () => partition.commit());
+      if (partition.needsCommit(this.slots.size)) void this.attempt(number, slot, () => partition.commit());
       // Heartbeats and other partitions' commits go on between partitions.
       await setImmediate();
     }
