@@ -1,3 +1,4 @@
+import { parseCollections, stringifyCollections } from "./collections-json.js";
 import { getOrAdd, groupBy } from "./collections.js";
 import type { Detector } from "./detectors/detector.js";
 import { detectors } from "./detectors/index.js";
@@ -153,16 +154,12 @@ export class Engine {
   }
 
   save(): string {
-    return JSON.stringify(this.state, (_, value: unknown) =>
-      value instanceof Map ? { $map: [...value] } : value instanceof Set ? { $set: [...value] } : value,
-    );
+    return stringifyCollections(this.state);
   }
 
   /** Returns false, and changes nothing, if another version of the engine saved it. */
   restore(checkpoint: string): boolean {
-    const state = JSON.parse(checkpoint, (_, value: { $map?: [unknown, unknown][]; $set?: unknown[] } | null) =>
-      value?.$map ? new Map(value.$map) : value?.$set ? new Set(value.$set) : value,
-    ) as EngineState;
+    const state = parseCollections(checkpoint) as EngineState;
     if (state.version === CHECKPOINT_VERSION) this.state = state;
     return this.state === state;
   }

@@ -1,7 +1,15 @@
 import type { Mark } from "../observation.js";
+import { MINUTE } from "../state/run.js";
+
+/** Rows come in time order, and formatting a date is slow. */
+let last = { minute: NaN, start: "" };
 
 export function isoTime(time: number): string {
-  return new Date(time).toISOString();
+  const whole = Math.trunc(time);
+  const minute = Math.floor(whole / MINUTE) * MINUTE;
+  if (minute !== last.minute) last = { minute, start: new Date(minute).toISOString().slice(0, -"00.000Z".length) };
+  const digits = String(100_000 + whole - minute);
+  return `${last.start}${digits.slice(1, 3)}.${digits.slice(3)}Z`;
 }
 
 export function timeOf(mark: Mark | undefined): string | null {
