@@ -11,7 +11,8 @@ const PEAK_MEMORY = new URL("peak-memory.js", import.meta.url).href;
 function timed({ command, args, env, input }) {
   const start = performance.now();
   const { status, stdout, stderr, output } = spawnSync(command, args, {
-    env: { ...process.env, ...env },
+    // Node reads those certificates as it starts, which can take a quarter of an excerpt's time.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...env },
     input,
     stdio: ["pipe", "pipe", "pipe", "pipe"],
     encoding: "utf8",

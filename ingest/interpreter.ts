@@ -1,6 +1,7 @@
 import type { EventList } from "./event-list.js";
 import type { LogEvent, System } from "./events.js";
 import { scanString } from "./formats/json.js";
+import { systemOfProgram } from "./formats/loggers.js";
 import type { Quote } from "./formats/pastes/paste.js";
 import { detach, Line } from "./line.js";
 import { matchMessage, NO_ERRORS, NO_EVENTS, readErrors, readMessage, type ReportedError } from "./messages/index.js";
@@ -12,6 +13,39 @@ import type { SourceClock } from "./time/source-clock.js";
 import type { Origin } from "./writers.js";
 
 const ETCD_CALLER = /"caller":"(?:mvcc|etcdserver|wal|rafthttp|embed|etcdmain|traceutil|v3rpc|membership)\//;
+const LOCAL_MEMBER = 'local-member-id":"';
+const ETCD_CLIENT = "etcd-client";
+
+/** Its value may go on in the next lines. */
+function opensBlock({ format, message }: Line): boolean {
+  return format === "hclog" && message !== "" && message.charCodeAt(message.length - 1) === 58;
+}
+
+/** Such a line is not searched for errors. */
+function isRoutine({ level, format, message }: Line): boolean {
+  return (
+    level === "debug" || level === "trace" || (level === "info" && format !== "klog" && !message.includes("too many"))
+  );
+}
+
+function expectedSystem({ system, format }: Line, ofProgram: System | undefined): System | undefined {
+  return system ?? (format === "zap" ? "etcd" : ofProgram);
+}
+
+/** If the line yields no event whatever came before it, leaves only what an interpreter needs to find its writer. */
+export function reduceToHeader(line: Line): boolean {
+  if (line.format === undefined || !isRoutine(line) || opensBlock(line)) return false;
+  const match = matchMessage(line, expectedSystem(line, systemOfProgram(line.program)), true);
+  if (match && readMessage(line, match).length > 0) return false;
+  const systems = match?.wording.table.systems;
+  if (systems?.length === 1) line.system = systems[0];
+  const isZap = line.format === "zap";
+  if (isZap && (match ? line.system !== "etcd" : line.json.includes(LOCAL_MEMBER))) return false;
+  line.json = (isZap && !match && ETCD_CALLER.exec(line.json)?.[0]) || "";
+  line.logger = line.logger === ETCD_CLIENT ? ETCD_CLIENT : "";
+  line.message = "";
+  return true;
+}
 
 /** Decides what a line means and whose it is, and adds its events to the list. */
 export class Interpreter {
@@ -28,6 +62,11 @@ export class Interpreter {
     private readonly quote: () => Quote,
   ) {}
 
+  /** The next line may be the same again with its header. */
+  get isAfterBareLine(): boolean {
+    return this.previous.isBare;
+  }
+
   /** Says whether the line's message is known. */
   read(line: Line, origin: Origin): boolean {
     const { format, message } = line;
@@ -42,7 +81,7 @@ export class Interpreter {
     previous.message = message;
     previous.isBare = isBare;
     previous.origin = origin;
-    if (format === "hclog" && message !== "" && message.charCodeAt(message.length - 1) === 58) {
+    if (opensBlock(line)) {
       const copy = Object.assign(new Line(), line, { message: detach(message) });
       this.block = { line: copy, origin, at: this.quote() };
       this.writer = origin.agent(line.system);
@@ -70,7 +109,7 @@ export class Interpreter {
     const { format, level } = line;
     const vouched =
       format !== undefined || line.logger !== "" || origin.programSystem !== undefined || origin.distribution;
-    const expected = line.system ?? (format === "zap" ? "etcd" : origin.programSystem);
+    const expected = expectedSystem(line, origin.programSystem);
     const foreign = !vouched && line.program !== "" && !origin.has("etcd");
     const match =
       foreign && !/^(?:sh|bash|docker|podman|rkt)/.test(line.program)
@@ -82,7 +121,7 @@ export class Interpreter {
     if (match) {
       events = readMessage(line, match);
     } else if (format === "zap" && !origin.knows(writer!, "id")) {
-      const id = scanString(line.json, 'local-member-id":"');
+      const id = scanString(line.json, LOCAL_MEMBER);
       if (id) events = [{ type: "identity", self: { id } }];
       if (id || (!writer!.system && ETCD_CALLER.test(line.json))) this.writer = origin.agent("etcd");
     }
@@ -91,11 +130,7 @@ export class Interpreter {
       const error = scanString(line.json, 'error":"') ?? line.message.slice(0, 300);
       events = [...events, { type: "process-failed", how, error }];
     }
-    const routine =
-      level === "debug" ||
-      level === "trace" ||
-      (level === "info" && format !== "klog" && !line.message.includes("too many"));
-    const errors = routine ? NO_ERRORS : readErrors(line);
+    const errors = isRoutine(line) ? NO_ERRORS : readErrors(line);
     if (events.length === 0 && errors.length === 0) return match !== undefined;
 
     this.addAll(events, errors, line, origin, quoted ?? this.quote());
@@ -123,7 +158,7 @@ export class Interpreter {
   private writerFor(line: Line, origin: Origin, match: Match | undefined): Writer {
     const systems = match?.wording.table.systems;
     if (systems?.length === 1) return origin.agent(systems[0]);
-    if (line.format === "zap" && line.logger !== "etcd-client" && origin.has("etcd")) return origin.agent("etcd");
+    if (line.format === "zap" && line.logger !== ETCD_CLIENT && origin.has("etcd")) return origin.agent("etcd");
     return origin.agent(line.system);
   }
 

@@ -48,6 +48,16 @@ export class Line {
   }
 }
 
+/** `text` holds whole lines. A newline at its very end does not start another. */
+export function forEachLine(text: string, take: (raw: string, nth: number) => void): void {
+  for (let start = 0, nth = 0; start < text.length; nth++) {
+    let end = text.indexOf("\n", start);
+    if (end < 0) end = text.length;
+    take(text.slice(start, end > start && text.charCodeAt(end - 1) === 13 ? end - 1 : end), nth);
+    start = end + 1;
+  }
+}
+
 const LEVELS = trieOf<Level>({
   trace: "trace TRACE T",
   debug: "debug DEBUG D",

@@ -6,7 +6,8 @@ import { isPlain, readLine } from "./formats/index.js";
 import { readHeading } from "./formats/pastes/headings.js";
 import { Pastes } from "./formats/pastes/index.js";
 import type { Quote } from "./formats/pastes/paste.js";
-import { detach, detachAll, Line } from "./line.js";
+import { fillHeader, type Skim } from "./large/skim.js";
+import { detach, detachAll, forEachLine, Line } from "./line.js";
 import type { LineCounts, LineRecord, ParsedEvent, ParsedSource, Writer } from "./parsed.js";
 import { Fragments } from "./records.js";
 import { SourceClock } from "./time/source-clock.js";
@@ -46,24 +47,29 @@ export class SourceParser {
     private readonly onLine?: (record: LineRecord) => void,
   ) {}
 
-  /** `text` holds whole lines. A newline at its very end does not start another. */
-  pushText(text: string): void {
+  /** `text` holds whole lines. Its skim spares work and changes no result, but leaves `onLine` without messages. */
+  pushText(text: string, skim?: Skim): void {
     const plain = isPlain(text);
     // Storing a new string in an old object costs the garbage collector a note each time.
-    this.line = new Line();
-    for (let start = 0; start < text.length;) {
-      let end = text.indexOf("\n", start);
-      if (end < 0) end = text.length;
-      this.pushLine(text.slice(start, end > start && text.charCodeAt(end - 1) === 13 ? end - 1 : end), plain);
-      start = end + 1;
-    }
+    const line = (this.line = new Line());
+    forEachLine(text, (raw, nth) => {
+      line.reset(raw, plain);
+      const isSkimmed =
+        skim && !this.fragments.incomplete && !this.interpreter.isAfterBareLine && fillHeader(line, skim, nth);
+      if (!isSkimmed) readLine(line, this.fragments.incomplete);
+      this.takeLine(raw);
+    });
   }
 
   pushLine(raw: string, plain = false): void {
+    this.line.reset(raw, plain);
+    readLine(this.line, this.fragments.incomplete);
+    this.takeLine(raw);
+  }
+
+  private takeLine(raw: string): void {
     const { line, clock, counts } = this;
     const number = ++counts.lines;
-    line.reset(raw, plain);
-    readLine(line, this.fragments.incomplete);
     if (!this.fragments.complete(line, number)) return this.record(raw, undefined, "formatted");
     clock.read(line, number);
     if (line.text === "") return this.record(raw, undefined, "blank");

@@ -72,9 +72,12 @@ const PROGRAMS: [RegExp, System][] = [
   [/^(?:kubelet|hyperkube|kube-[a-z-]+)$/, "kubernetes"],
 ];
 
+let last: { program: string; system?: System } = { program: "" };
+
 /** The system that a syslog tag, container or systemd unit belongs to. */
 export function systemOfProgram(program: string): System | undefined {
-  return PROGRAMS.find(([pattern]) => pattern.test(program))?.[1];
+  if (program !== last.program) last = { program, system: PROGRAMS.find(([pattern]) => pattern.test(program))?.[1] };
+  return last.system;
 }
 
 /** k3s and RKE2 run etcd and Kubernetes behind one name. */

@@ -1,6 +1,7 @@
 import type { EventBlock, LineRecord, ParsedEvent, ParsedSource } from "../parsed.js";
 import { SourceParser } from "../parser.js";
 import { pack } from "./blocks.js";
+import type { Skim } from "./skim.js";
 import { Witnesses } from "./witnesses.js";
 
 const EVENTS_PER_BLOCK = 512;
@@ -20,8 +21,8 @@ export class WholeParser {
     this.lines = new SourceParser(file, modified, onLine);
   }
 
-  pushText(text: string): void {
-    this.lines.pushText(text);
+  pushText(text: string, skim?: Skim): void {
+    this.lines.pushText(text, skim);
     this.packSettled();
   }
 

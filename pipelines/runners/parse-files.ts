@@ -5,10 +5,13 @@ import { WholeParser } from "../../ingest/large/whole-parser.js";
 import type { ParsedSource } from "../../ingest/parsed.js";
 import { openFile, sizeOf, type FoundFile } from "../../ingest/sources/files.js";
 import type { Limits, Problem } from "../../ingest/sources/source.js";
+import { Skimmers } from "./skimmers.js";
 
 /** Less than this is parsed before a thread has started and warmed up. */
 const BYTES_PER_THREAD = 12 << 20;
 const MOST_THREADS = 8;
+/** With more, they would only wait for the parser. */
+const MOST_SKIMMERS = 2;
 
 export interface ParsedFile {
   path: string;
@@ -27,6 +30,7 @@ export interface Job {
 export async function work(
   { files, limits, counters }: Job,
   onProgress?: (read: number) => void,
+  skimmers = new Skimmers(0),
 ): Promise<ParsedFile[]> {
   const parsed: ParsedFile[] = [];
   function count(length: number): void {
@@ -41,7 +45,7 @@ export async function work(
       count,
     )) {
       const parser = new WholeParser(source.file, source.modified);
-      for await (const block of source.text) parser.pushText(block);
+      await skimmers.read(source.text, (text, skim) => parser.pushText(text, skim));
       result.sources.push(parser.finish());
     }
     parsed.push(result);
@@ -61,17 +65,18 @@ export async function parseFiles(
   onProgress?: (read: number, total: number) => void,
 ): Promise<ParsedFile[]> {
   const total = sizeOf(files);
+  const cores = Math.min(availableParallelism(), MOST_THREADS, Math.ceil(total / BYTES_PER_THREAD));
   // Standard input and pipes belong to the main thread.
-  const threads = files.every(({ regular }) => regular)
-    ? Math.min(availableParallelism(), MOST_THREADS, files.length, Math.ceil(total / BYTES_PER_THREAD))
-    : 1;
+  const threads = files.every(({ regular }) => regular) ? Math.min(cores, files.length) : 1;
   const job = {
     files: files.toSorted((a, b) => b.size - a.size),
     limits,
     counters: new BigInt64Array(new SharedArrayBuffer(16)),
   };
   const helpers = Array.from({ length: threads - 1 }, () => workInThread(job));
-  const results = await Promise.all([work(job, (read) => onProgress?.(read, total)), ...helpers]);
+  const skimmers = new Skimmers(Math.max(0, Math.min(MOST_SKIMMERS, cores - threads)));
+  const own = work(job, (read) => onProgress?.(read, total), skimmers).finally(() => skimmers.stop());
+  const results = await Promise.all([own, ...helpers]);
   const byPath = new Map(results.flat().map((result) => [result.path, result]));
   return [...new Set(files.map(({ path }) => byPath.get(path)!))];
 }

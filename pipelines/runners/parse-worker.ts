@@ -1,4 +1,8 @@
-import { parentPort, workerData } from "node:worker_threads";
+import { MessagePort, parentPort, workerData } from "node:worker_threads";
+import { skim } from "../../ingest/large/skim.js";
 import { work, type Job } from "./parse-files.js";
 
-parentPort!.postMessage(await work(workerData as Job));
+const task = workerData as Job | MessagePort;
+
+if (task instanceof MessagePort) task.on("message", (text: string) => task.postMessage(skim(text)));
+else parentPort!.postMessage(await work(task));

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { writeMixedLogs } from "../../bench/logs.js";
+import { FILES, writeMixedLogs } from "../../bench/logs.js";
 import { progressBar } from "../../cli/progress.ts";
 import { styleFor } from "../../dashboards/terminal/style.ts";
 import { maskSecrets } from "../../pipelines/diagnosis/secrets.ts";
@@ -64,6 +64,12 @@ test("input that is large enough for several threads gives the planted incidents
   const { files, planted } = writeMixedLogs(folderWith({}), 100_000);
   const { input, incidents } = JSON.parse(quorumscope(["analyze", "--format", "json", ...files]).stdout);
   expect([input.lines, incidents.map(({ kind }) => kind).sort()]).toEqual([100_000, planted.sort()]);
+});
+
+test("so does one file that spare cores skim", () => {
+  const { files, planted } = writeMixedLogs(folderWith({}), 150_000, FILES.slice(0, 1));
+  const { input, incidents } = JSON.parse(quorumscope(["analyze", "--format", "json", ...files]).stdout);
+  expect([input.lines, incidents.map(({ kind }) => kind)]).toEqual([150_000, planted]);
 });
 
 test("colour is for terminals, unless NO_COLOR is set", () => {

@@ -12,6 +12,7 @@ import { buildTimeline } from "../../pipelines/investigation/timeline.ts";
 import { LiveScope } from "../../pipelines/live/scope.ts";
 import { replay } from "../../pipelines/replay.ts";
 import { parseTexts } from "../../pipelines/runners/batch.ts";
+import { expectSameWhenSkimmed } from "../support/skimming.js";
 
 const NOW = Date.UTC(2027, 0);
 const style = createStyle(false);
@@ -46,5 +47,6 @@ export function expectToSurvive(files) {
   if (/NaN|Infinity|\[object |\[native |Invalid Date/.test(printed)) expect(printed.match(leaked)?.[0]).toBeUndefined();
   expect(printed.includes("\x1b")).toBe(false);
   serve(files);
+  expectSameWhenSkimmed(files);
   return report;
 }

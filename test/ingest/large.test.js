@@ -7,6 +7,7 @@ import { parseTexts } from "../../pipelines/runners/batch.ts";
 import { seeded } from "../../bench/random.js";
 import { cases } from "../support/cases.js";
 import { scenarios } from "../support/scenarios.js";
+import { expectSameWhenSkimmed } from "../support/skimming.js";
 
 const now = Date.UTC(2024, 5);
 
@@ -32,6 +33,21 @@ test("packing changes nothing in any scenario", () => {
 });
 
 test.each(cases)("packing changes nothing in $name", ({ files }) => void expectSameAsUnpacked(files));
+
+test("skimming changes nothing in any scenario or recording", () => {
+  const skimmed = [...scenarios, ...cases].map(({ files }) => expectSameWhenSkimmed(files));
+  expect(skimmed.reduce((sum, lines) => sum + lines)).toBeGreaterThan(1000);
+});
+
+test.for([1, 2, 3, 50])("a line logged with and without its header counts once, in blocks of %i", (linesPerBlock) => {
+  const line = (text) => `May 13 00:00:01 host consul[7]: ${text}\n`;
+  const [bare, whole] = ["", "2024-05-13T00:00:01.000Z [DEBUG] "].map(
+    (header) => (n) => line(`${header}agent: tick ${n}`),
+  );
+  const lines = [whole(1), bare(1), whole(2), whole(3), bare(4), whole(4), whole(5), line(""), bare(5), whole(6)];
+  expect(parseTexts({ "a.log": lines.join("") })[0].source.counts.duplicates).toBe(3);
+  expectSameWhenSkimmed({ "a.log": lines.join("") }, linesPerBlock);
+});
 
 const synced = (time, n) => `${new Date(time).toISOString()} [INFO]  agent: Synced check: check=c${n}\n`;
 
