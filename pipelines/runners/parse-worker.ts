@@ -5,4 +5,11 @@ import { work, type Job } from "./parse-files.js";
 const task = workerData as Job | MessagePort;
 
 if (task instanceof MessagePort) task.on("message", (text: string) => task.postMessage(skim(text)));
-else parentPort!.postMessage(await work(task));
+else {
+  const files = await work(task);
+  const blocks = files.flatMap(({ sources }) => sources.flatMap((source) => source.blocks ?? []));
+  parentPort!.postMessage(
+    files,
+    blocks.flatMap(({ packed }) => (packed?.buffer as ArrayBuffer | undefined) ?? []),
+  );
+}

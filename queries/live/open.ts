@@ -34,7 +34,7 @@ export async function openLiveService(options: LiveOptions): Promise<OpenService
   createFolder(exportsFolder);
   const disk = new Disk(directory, limits.minFreeMegabytes);
   // A checkpoint writes out what the log holds, which has to fit in memory and in the disk's reserve.
-  const logBytes = Math.min(32 * MEGABYTE, disk.reserve / 4, (limits.memoryMegabytes * MEGABYTE) / 8);
+  const logBytes = Math.min(64 * MEGABYTE, disk.reserve / 4, (limits.memoryMegabytes * MEGABYTE) / 8);
   const database = await openStore(directory, {
     folders: archive ? [exportsFolder, archive] : [exportsFolder],
     settings: {

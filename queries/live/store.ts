@@ -24,15 +24,12 @@ import { Shifts } from "./shifts.js";
 import { ViewTables } from "./view-tables.js";
 
 const MOST_RULE_ROWS = 10_000;
-/** Their blocks take about 10 MB. */
-const MOST_CACHED_LINES = 500_000;
 
 export class DuckLiveStore implements Live.LiveStore {
   private lines: LineWriter;
   private expiry: Expiry;
   private readonly shifts: Shifts;
   private readonly tables: ViewTables;
-  private cachedLines = 0;
 
   constructor(
     private readonly database: Database,
@@ -85,7 +82,6 @@ export class DuckLiveStore implements Live.LiveStore {
 
   addLine(source: number, record: LineRecord): void {
     this.lines.add(source, record);
-    this.cachedLines++;
     this.shifts.notice(source, record);
   }
 
@@ -206,11 +202,8 @@ export class DuckLiveStore implements Live.LiveStore {
     await this.saveIncidents({ saved: [], deleted: old.map(({ incident }) => incident.id) });
   }
 
-  async reclaim(): Promise<void> {
-    await this.expiry.reclaim();
-    if (this.cachedLines < MOST_CACHED_LINES) return;
-    this.cachedLines = 0;
-    await this.database.dropCachedBlocks();
+  reclaim(): Promise<void> {
+    return this.expiry.reclaim();
   }
 
   async usedBytes(): Promise<number> {

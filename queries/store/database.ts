@@ -145,15 +145,17 @@ export class Database {
 
   /**
    * DuckDB keeps each block that it has written until its memory is full, and has no way to drop them but a lower limit.
-   * Call it between transactions. It does nothing during a long query.
+   * So that no statement meets that limit, this waits its turn among them, and does nothing during a long query.
    */
-  async dropCachedBlocks(): Promise<void> {
+  dropCachedBlocks(): Promise<void> {
     const limit = this.settings.memory_limit;
-    if (limit === undefined || this.longQueries > 0) return;
-    await this.configure(async (connection) => {
-      const needed = await connection.runAndReadAll(NEEDED_MEMORY);
-      const lower = connection.run(`SET memory_limit = '${needed.value(0, 0)}B'`);
-      await lower.finally(() => connection.run(`SET memory_limit = '${limit}'`));
+    return this.enqueue(async () => {
+      if (this.file === undefined || this.longQueries > 0) return;
+      await this.configure(async (connection) => {
+        const needed = await connection.runAndReadAll(NEEDED_MEMORY);
+        const lower = connection.run(`SET memory_limit = '${needed.value(0, 0)}B'`);
+        await lower.finally(() => connection.run(limit ? `SET memory_limit = '${limit}'` : "RESET memory_limit"));
+      });
     });
   }
 
@@ -189,7 +191,7 @@ export class Database {
   }
 
   /** Statements run in the order in which they were asked for, whether or not the caller waits. */
-  private enqueue(work: () => Promise<DuckDBResult>): Promise<DuckDBResult> {
+  private enqueue<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.queue.then(work);
     this.queue = result.catch(() => undefined);
     return result;

@@ -6,6 +6,8 @@ import { LineHeaders, messageStart } from "./line-headers.js";
 
 const BATCH_CHARACTERS = 1 << 19;
 const BATCH_LINES = 20_000;
+/** Their blocks take about 10 MB. */
+const MOST_CACHED_LINES = 500_000;
 
 const integers = (list: string, type = "INTEGER"): string => `unnest(string_split(${list}, ','))::${type}`;
 
@@ -21,8 +23,8 @@ const HEADERS = JSON.stringify([
 ]);
 
 /** If DuckDB has to plan again, it folds an expression of parameters a value at a time, so they become columns first. */
-const insertInto = (table: string): string => `
-  INSERT INTO ${table}
+const INSERT = `
+  INSERT INTO internal.lines
   SELECT source, line, raw, writer, written, clock, level, understood, logger, greatest(start, 0), tail,
     CASE WHEN start < 0 THEN messages[-start] END
   FROM (
@@ -87,15 +89,9 @@ class Batch {
 export class LineWriter {
   private batch = new Batch();
   private inserting: Promise<void> = Promise.resolve();
-  private readonly insert: string;
+  private cachedLines = 0;
 
-  /** `table` has the columns of `internal.lines`. */
-  constructor(
-    private readonly database: Database,
-    table = "internal.lines",
-  ) {
-    this.insert = insertInto(table);
-  }
+  constructor(private readonly database: Database) {}
 
   add(source: number, record: LineRecord): void {
     this.batch.add(source, record);
@@ -119,9 +115,14 @@ export class LineWriter {
 
   private async send(): Promise<void> {
     const values = this.batch.values();
+    this.cachedLines += this.batch.raws.length;
     this.batch = new Batch();
     await this.inserting;
-    this.inserting = this.database.runOften(this.insert, values);
+    if (this.cachedLines >= MOST_CACHED_LINES) {
+      this.cachedLines = 0;
+      await this.database.dropCachedBlocks();
+    }
+    this.inserting = this.database.runOften(INSERT, values);
     // The failure is reported by whoever awaits it next.
     this.inserting.catch(() => undefined);
   }

@@ -78,7 +78,11 @@ export const kafkaSchema = z.strictObject({
     .describe("Topics that other programs write logs to. Workers copy them into the lines topic."),
 
   archive: z.string().min(1).optional().describe("The folder of Parquet files that workers and servers share."),
-  commitSeconds: z.number().positive().default(10).describe("How long a worker holds output that changes no incident."),
+  commitSeconds: z
+    .number()
+    .positive()
+    .default(10)
+    .describe("How long a worker holds output that changes no incident; up to six times this when it is busy."),
   rollSeconds: z.number().nonnegative().default(3600).describe("How long lines wait to be filed by scope and day."),
   archiveDays: z.number().positive().default(30).describe("Files leave the archive this long after they were written."),
 });

@@ -105,7 +105,7 @@ export interface LiveStore {
   removeSources(sources: StoredSource[]): Promise<void>;
   /** Removes requests and past incidents from before these times. */
   expireRecords(before: { requests: number; incidents: number }): Promise<void>;
-  /** Outside a transaction: frees the room of what was removed, and the memory of what was written. */
+  /** Outside a transaction: frees the room of what was removed. */
   reclaim(): Promise<void>;
   usedBytes(): Promise<number>;
 
