@@ -43,7 +43,7 @@ export async function openLiveService(options: LiveOptions): Promise<OpenService
       allow_community_extensions: "false",
     },
   });
-  const store = new DuckLiveStore(database, disk);
+  const store = new DuckLiveStore(database, disk, logBytes);
   const runner = new LiveRunner({ store, configuration, limits, publicUrl, logger, clock, counters: new Counters() });
   try {
     await runner.start(kafka && { ...kafka, store: new DuckFleetStore(database, archive!) });

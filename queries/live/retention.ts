@@ -65,14 +65,7 @@ export class Expiry {
   }
 
   async reclaim(): Promise<void> {
-    if (!this.unreclaimed) return;
-    try {
-      await this.database.run("CHECKPOINT");
-      this.unreclaimed = false;
-    } catch (error) {
-      // A query that began before the removal still needs the lines.
-      if (!/Cannot CHECKPOINT/.test(String(error))) throw error;
-    }
+    if (this.unreclaimed && (await this.database.checkpoint())) this.unreclaimed = false;
   }
 
   async remove(sources: StoredSource[]): Promise<void> {

@@ -24,6 +24,8 @@ import { Shifts } from "./shifts.js";
 import { ViewTables } from "./view-tables.js";
 
 const MOST_RULE_ROWS = 10_000;
+/** Of the log's limit. At the limit DuckDB checkpoints by itself, on one core and before the commit is answered. */
+const EARLY_CHECKPOINT = 0.9;
 
 export class DuckLiveStore implements Live.LiveStore {
   private lines: LineWriter;
@@ -34,6 +36,7 @@ export class DuckLiveStore implements Live.LiveStore {
   constructor(
     private readonly database: Database,
     private readonly disk: Disk,
+    private readonly mostLogBytes: number,
   ) {
     this.lines = new LineWriter(database);
     this.expiry = new Expiry(database);
@@ -41,7 +44,8 @@ export class DuckLiveStore implements Live.LiveStore {
     this.tables = new ViewTables(database);
   }
 
-  transaction<Result>(work: () => Promise<Result>): Promise<Result> {
+  async transaction<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (this.disk.logBytes() >= EARLY_CHECKPOINT * this.mostLogBytes) await this.database.checkpoint();
     return this.database.transaction(async () => {
       try {
         const result = await work();

@@ -126,6 +126,17 @@ export class Database {
     }
   }
 
+  /** Moves the write-ahead log into the file. It cannot while a query still needs rows that have since been deleted. */
+  async checkpoint(): Promise<boolean> {
+    try {
+      await this.onAllCores(() => this.run("CHECKPOINT"));
+      return true;
+    } catch (error) {
+      if (/Cannot CHECKPOINT/.test(String(error))) return false;
+      throw error;
+    }
+  }
+
   /** Another connection, which sees only what is committed. The caller closes it. */
   connect(): Promise<DuckDBConnection> {
     return this.instance.connect();
