@@ -37,7 +37,11 @@ export function json(value: unknown, status = 200): Reply {
 export function send(response: ServerResponse, { status, contentType, body }: Reply): void {
   if (contentType) response.setHeader("content-type", contentType);
   if (status !== 204) response.setHeader("content-length", body.length);
-  response.writeHead(status).end(body);
+  response.writeHead(status);
+  if (response.req.complete) return void response.end(body);
+  // Ending may close the connection, and a sender that reads only once it has sent all would never learn why.
+  response.write(body);
+  response.req.once("end", () => response.end()).resume();
 }
 
 /** `onBytes` hears of each piece, and may throw to refuse the rest. */

@@ -4,6 +4,7 @@ import { request } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { Writable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -13,7 +14,7 @@ import { clusterShape, incidentShape } from "../../server/shapes.ts";
 import { cli, fileWith, newFolder, outage, serve, waitFor } from "./helpers.js";
 
 const JSON_TYPE = { "content-type": "application/json" };
-const line = (text) => `2024-05-13T14:00:00.000Z [INFO]  agent: ${text}`;
+const line = (message) => `2024-05-13T14:00:00.000Z [INFO]  agent: ${message}`;
 const LIMITS = {
   inputs: { http: { bodyBytes: 100_000, expandedBytes: 200_000 } },
   server: {
@@ -138,6 +139,29 @@ describe("sending lines", () => {
     ["/api/v1/pages/nope/acknowledge", { method: "POST" }, 404, /no page/],
   ])("%s is refused with its cause (%#)", async (path, options, status, words) => {
     expect(await server.ask(path, options)).toMatchObject(refusal(status, words));
+  });
+
+  describe("a sender that asks for the connection to be closed", () => {
+    const BYTES = 20 << 20;
+    function begin(path) {
+      const socket = connect(new URL(server.url).port, "127.0.0.1");
+      socket.write(`POST ${path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Length: ${BYTES}\r\n\r\n`);
+      return socket;
+    }
+
+    test.each([
+      ["/api/v1/logs", 413],
+      ["/api/v1/log", 404],
+    ])("can send all of its body to %s before it reads the %i", async (path, status) => {
+      const socket = begin(path);
+      socket.write(Buffer.alloc(BYTES));
+      await once(socket, "drain");
+      expect(await text(socket)).toMatch(`HTTP/1.1 ${status}`);
+    });
+
+    test("is refused at once, and cut off if it then stalls", async () => {
+      expect(await text(begin("/api/v1/logs"))).toMatch(/^HTTP\/1.1 413.*100000 bytes/s);
+    });
   });
 
   test("a stalled sender makes others wait with 429, until it is cut off", async () => {

@@ -39,8 +39,6 @@ export function cli(args, env = {}) {
 /** Unlike `fetch`, it sends the headers that it is given and no others. */
 export async function ask(url, { method, body, headers } = {}) {
   const sent = request(url, { method: method ?? (body === undefined ? "GET" : "POST"), headers, agent: false });
-  // A server that refuses a large body closes the connection while it is still being sent.
-  sent.on("socket", (socket) => socket.on("error", () => undefined));
   const [response] = await once(sent.end(body?.constructor === Object ? JSON.stringify(body) : body), "response");
   const answer = await text(response);
   const isJson = answer && response.headers["content-type"]?.startsWith("application/json");
