@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { clientTlsSchema } from "../client-tls.js";
 import { DEFAULT_HTTP_LIMITS } from "./http/request.js";
 import { isLoopback, parseListen } from "./syslog/address.js";
 
@@ -56,15 +57,6 @@ const syslogSchema = z
     },
   );
 
-const tlsSchema = z
-  .strictObject({
-    caFile: name.optional().describe("The certificate authority to trust, in PEM."),
-    certFile: name.optional().describe("A client certificate, in PEM."),
-    keyFile: name.optional().describe("The client certificate's key, in PEM."),
-    serverName: name.optional().describe("The name to expect in the server's certificate, like server.dc1.consul."),
-  })
-  .refine(({ certFile, keyFile }) => !certFile === !keyFile, "certFile and keyFile go together");
-
 const apiSchema = z
   .strictObject({
     address: z
@@ -73,7 +65,7 @@ const apiSchema = z
       .describe("The API's address, like https://10.0.0.1:8501."),
     tokenFile: name.optional().describe("A file that holds the token. It is read again for each connection."),
     tokenEnv: name.optional().describe("An environment variable that holds the token."),
-    tls: tlsSchema.optional().describe("Certificates for an https address."),
+    tls: clientTlsSchema.optional().describe("Certificates for an https address."),
   })
   .refine(({ tokenFile, tokenEnv }) => !(tokenFile && tokenEnv), "give tokenFile or tokenEnv, not both")
   .refine(({ tls, address }) => !tls || /^https:/i.test(address), { path: ["tls"], message: "needs an https address" });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { clientTlsSchema } from "../client-tls.js";
 
 const topicName = z.string().regex(/^[\w.-]{1,200}$/, "may hold only letters, digits, dots, dashes and underscores");
 
@@ -7,15 +8,6 @@ export const isBroker = (text: string): boolean =>
 export const BROKER_HINT = "write each broker like kafka-1:9092";
 
 const text = z.string().min(1);
-
-const tlsSchema = z
-  .strictObject({
-    caFile: text.optional().describe("PEM certificates to trust, in place of the system's."),
-    certFile: text.optional().describe("The client's PEM certificate."),
-    keyFile: text.optional().describe("Its key."),
-    serverName: text.optional().describe("The name in the brokers' certificates, if it is not their address."),
-  })
-  .refine(({ certFile, keyFile }) => !certFile === !keyFile, "give both certFile and keyFile, or neither");
 
 const saslSchema = z
   .strictObject({
@@ -66,7 +58,7 @@ export const kafkaSchema = z.strictObject({
   partitions: z.int().min(1).default(12).describe("For the topics that are created. It bounds the number of workers."),
   replicas: z.int().min(1).optional().describe("For the topics that are created. By default, the broker's own."),
   sessionSeconds: z.number().min(1).default(15).describe("A worker that is silent for this long loses its partitions."),
-  tls: tlsSchema.optional().describe("Turns TLS on. `{}` trusts the system's authorities."),
+  tls: clientTlsSchema.optional().describe("Turns TLS on. `{}` trusts the system's authorities."),
   sasl: saslSchema.optional(),
   inputs: z
     .array(inputSchema)
