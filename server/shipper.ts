@@ -11,7 +11,7 @@ import type { Route } from "./route.js";
 import { dispatch } from "./router.js";
 import { ingestRoutes } from "./routes/ingest.js";
 
-function metricsOf({ link, outbox, state, dropped, refusedWrites }: Shipper): Metric[] {
+export function shipperMetrics({ link, outbox, state, dropped, refusedWrites }: Shipper): Metric[] {
   const own: Metric[] = [
     ["healthy", "1 while Kafka takes its lines.", Number(link.trouble === undefined)],
     ["lines_total", "Lines that Kafka has acknowledged.", outbox.sent.lines],
@@ -60,7 +60,7 @@ function routesOf(shipper: Shipper): Route<unknown, unknown, Reception>[] {
       handle: ({ app }) =>
         metricsReply(
           renderWithProcess([
-            ...metricsOf(shipper),
+            ...shipperMetrics(shipper),
             ["http_requests_total", "Requests answered.", app.requests.samples()],
           ]),
         ),

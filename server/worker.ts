@@ -19,7 +19,7 @@ function inputMetrics(rekeying: Rekeying): Metric[] {
   ];
 }
 
-function metricsOf(worker: Worker, rekeying: Rekeying | undefined, isHealthy: boolean): Metric[] {
+export function workerMetrics(worker: Worker, rekeying: Rekeying | undefined, isHealthy: boolean): Metric[] {
   const { counters } = worker;
   const partitions = worker.partitions();
   const lags = partitions.flatMap(({ partition, lag }): Sample[] =>
@@ -48,7 +48,7 @@ function metricsOf(worker: Worker, rekeying: Rekeying | undefined, isHealthy: bo
 export function listenForWorker(listen: string, worker: Worker, rekeying: Rekeying | undefined): Promise<Listener> {
   function answer(path: string): Reply {
     const error = worker.unhealthy ?? rekeying?.unhealthy;
-    if (path === "/metrics") return metricsReply(renderWithProcess(metricsOf(worker, rekeying, !error)));
+    if (path === "/metrics") return metricsReply(renderWithProcess(workerMetrics(worker, rekeying, !error)));
     if (path !== "/healthz") return json({ error: "a worker has only /healthz and /metrics" }, 404);
     return error ? json({ error }, 503) : json({ status: "ok" });
   }

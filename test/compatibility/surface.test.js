@@ -1,17 +1,21 @@
 // Each file in surface/ lists what programs may rely on. `npm run renew:surface` writes them again.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { Command } from "commander";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { configJsonSchema } from "../../cli/config/schema.ts";
 import * as library from "../../index.ts";
 import { detectors } from "../../pipelines/detectors/index.ts";
 import { TOPIC_OF_TABLE } from "../../pipelines/runners/kafka/changes.ts";
 import { deadLetter, encodeShipped } from "../../pipelines/runners/kafka/records.ts";
+import { startRekeying } from "../../pipelines/runners/kafka/rekey/index.ts";
+import { Shipper } from "../../pipelines/runners/kafka/ship/shipper.ts";
 import { TOPIC_ROLES, topicOf, workersGroup } from "../../pipelines/runners/kafka/topics.ts";
-import { renderMetrics, RequestCounts } from "../../server/metrics.ts";
+import { renderMetrics, renderWithProcess, RequestCounts } from "../../server/metrics.ts";
 import { openApiDocument } from "../../server/openapi.ts";
 import { ROUTES } from "../../server/routes/index.ts";
+import { shipperMetrics } from "../../server/shipper.ts";
+import { workerMetrics } from "../../server/worker.ts";
 import { fleet } from "../kafka/helpers.js";
 import { eventually, open, webhook } from "../runner/helpers.js";
 import { outage, recentOutage } from "../server/helpers.js";
@@ -27,6 +31,35 @@ async function pagingService() {
   await service.sink.write(Object.entries(recentOutage()).map(([source, text]) => ({ source, text })));
   await eventually(() => expect(service.statistics().deliveries).toHaveLength(1));
   return { service, body: hook.bodies[0] };
+}
+
+/** On a broker of its own, since one in memory has one group. */
+async function copying() {
+  const { client, config, context } = await fleet({ inputs: [{ topic: "theirs", format: "text" }] });
+  await client.ensureTopics([{ name: "theirs", partitions: 1 }]);
+  const rekeying = await startRekeying({ client, config, logger: context().logger });
+  onTestFinished(() => rekeying.stop());
+  return rekeying;
+}
+
+/** What a fleet's worker, shipper and server give Prometheus, once each lag has a sample to show its labels. */
+async function fleetMetrics() {
+  const { client, config, context, worker, server } = await fleet();
+  const shipper = await Shipper.open({
+    config,
+    connect: async () => client,
+    limits: { queuedMegabytes: 1, retryWindowSeconds: 900 },
+    overrideFor: () => ({}),
+    logger: context().logger,
+  });
+  onTestFinished(() => shipper.close());
+  const [working, rekeying, service] = [await worker(), await copying(), await server()];
+  return eventually(() => {
+    const own = renderWithProcess([...workerMetrics(working, rekeying, true), ...shipperMetrics(shipper)]);
+    const text = own + renderMetrics(service, new RequestCounts(), true);
+    for (const name of ["worker", "worker_input", "fleet"]) expect(text).toContain(`${name}_lag_records{`);
+    return text;
+  });
 }
 
 const PARTS = {
@@ -99,14 +132,8 @@ const PARTS = {
     }),
 
   async metrics() {
-    const text = renderMetrics((await pagingService()).service, new RequestCounts(), true);
-    // Those of the Kafka roles appear only in a running fleet, so their names are read from their tables.
-    const declared = readdirSync("server")
-      .map((name) => (name.endsWith(".ts") ? readFileSync(`server/${name}`, "utf8") : ""))
-      .filter((source) => source.includes("renderWithProcess"))
-      .flatMap((source) => [...source.matchAll(/\[\s*"(?!process_)([a-z_]+)",\s*"[^"]+\.",/g)]);
+    const text = renderMetrics((await pagingService()).service, new RequestCounts(), true) + (await fleetMetrics());
     return [
-      ...declared.map(([, name]) => `quorumscope_${name}`),
       ...[...text.matchAll(/^# TYPE (.*)/gm)].map(([, nameAndType]) => nameAndType),
       ...[...text.matchAll(/^(\w+)\{(.*)\}/gm)].flatMap(([, name, labels]) =>
         [...labels.matchAll(/(\w+)="/g)].map(([, label]) => `${name} {${label}}`),

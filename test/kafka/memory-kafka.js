@@ -79,6 +79,10 @@ export class MemoryKafka {
     return member;
   }
 
+  async producer() {
+    return { send: async (records) => this.append(records), async close() {} };
+  }
+
   async transactions(id) {
     const epoch = (this.epochs.get(id) ?? 0) + 1;
     this.epochs.set(id, epoch);
