@@ -4,19 +4,14 @@ import { isoTime } from "../diagnosis/times.js";
 import { counted } from "../words.js";
 import { REASONS } from "./reasons.js";
 import type { Replayed } from "./replay.js";
-import type { Decision, OutboxEntry, Page, Silence } from "./state.js";
+import { stateOf, type Decision, type OutboxEntry, type Page, type Silence } from "./state.js";
 import { oneLine } from "./text.js";
 
 const time = (at: number): string => `${isoTime(at).slice(0, 19)}Z`;
 
-function stateOf({ status, acknowledged, threads }: Page): string {
-  if (status !== "open") return status;
-  return acknowledged ? "acknowledged" : threads.some((thread) => thread.status === "firing") ? "firing" : "not sent";
-}
-
 export function describePage(page: Page): string {
   const { cluster, kind, summary } = page.headline;
-  return oneLine(`${page.key}  ${stateOf(page)}  ${page.severity}  ${cluster}  ${kind}: ${summary}`);
+  return oneLine(`${page.key}  ${stateOf(page).replace("-", " ")}  ${page.severity}  ${cluster}  ${kind}: ${summary}`);
 }
 
 export function describeSilence({ id, until, cluster, kind, subject, by, comment }: Silence): string {

@@ -151,6 +151,15 @@ export function firstIdOf({ id, formerIds }: Member): string {
   return formerIds[0] ?? id;
 }
 
+export function stateOf({
+  status,
+  acknowledged,
+  threads,
+}: Page): Exclude<Page["status"], "open"> | "acknowledged" | "firing" | "not-sent" {
+  if (status !== "open") return status;
+  return acknowledged ? "acknowledged" : threads.some((thread) => thread.status === "firing") ? "firing" : "not-sent";
+}
+
 export function entryFor(receiver: string, sequence: number, notice: Notice, now: number): OutboxEntry {
   const { key, reason } = notice;
   return {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { SERVER_KINDS } from "../../pipelines/alerts/config.js";
-import { explainPage, REASONS, type Page, type Silence } from "../../pipelines/alerts/index.js";
+import { explainPage, REASONS, stateOf, type Page, type Silence } from "../../pipelines/alerts/index.js";
 import { fits } from "../../pipelines/alerts/matching.js";
 import { detectorsByKind } from "../../pipelines/detectors/index.js";
 import { isoTime } from "../../pipelines/diagnosis/times.js";
@@ -11,11 +11,6 @@ import { route } from "../route.js";
 import { pageShape, silenceShape, statusShape, type PublicPage, type PublicSilence } from "../shapes.js";
 
 const timeOrNull = (at: number | null): string | null => (at === null ? null : isoTime(at));
-
-function stateOf({ status, acknowledged, threads }: Page): PublicPage["status"] {
-  if (status !== "open") return status;
-  return acknowledged ? "acknowledged" : threads.some((thread) => thread.status === "firing") ? "firing" : "not-sent";
-}
 
 function publicPages({ service }: App, pages: Page[]): PublicPage[] {
   const deliveries = new Map(service.paging.deliveries().map((entry) => [entry.id, entry]));
