@@ -1,13 +1,14 @@
 // Copies of a store, whether or not its server runs.
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { constants, tmpdir } from "node:os";
+import { existsSync, rmSync } from "node:fs";
+import { constants } from "node:os";
 import { join } from "node:path";
 import { FleetStore } from "../fleet/follow/store.js";
 import type { Problem } from "../ingest/sources/files/source.js";
 import { copyHeldStore, copyIdleStore } from "../queries/store/copy.js";
 import type { Database } from "../queries/store/database.js";
 import { openStore, STORE_FILE } from "../queries/store/open.js";
-import { causeOf, InputError } from "../support/errors.js";
+import { InputError } from "../support/errors.js";
+import { makeTemporaryFolder } from "../support/temporary-folders.js";
 import { Client } from "./commands/serve-client.js";
 
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -20,13 +21,8 @@ export interface ScratchFolder {
 }
 
 /** A private folder, which also goes if the program ends or is interrupted. */
-export function scratchFolder(parent = tmpdir()): ScratchFolder {
-  let path: string;
-  try {
-    path = mkdtempSync(join(parent, "quorumscope-"));
-  } catch (error) {
-    throw new InputError(`${parent}: cannot write there: ${causeOf(error)}`);
-  }
+export function scratchFolder(parent?: string): ScratchFolder {
+  const path = makeTemporaryFolder(parent);
   function outliveSignals(): void {
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }

@@ -1,10 +1,9 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { causeOf, InputError } from "../../support/errors.js";
 import { isHttpUrl } from "../../alerts/credentials.js";
 import { groupBy } from "../../support/collections.js";
+import { makeTemporaryFolder } from "../../support/temporary-folders.js";
 import { analyzeText } from "../../queries/analyze.js";
 import { parseListen } from "../../ingest/sources/live/syslog/address.js";
 import { LISTEN_HINT } from "../../server/config.js";
@@ -82,7 +81,7 @@ export async function demo(listen: string, version: string): Promise<void> {
   const stopped = new Promise((resolve) => stopping.signal.addEventListener("abort", resolve));
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => stopping.abort());
   const cues = readRecording();
-  const store = mkdtempSync(join(tmpdir(), "quorumscope-demo-"));
+  const store = makeTemporaryFolder();
   try {
     const logger = stderrLogger();
     const config = await configure({ store, listen }, logger);

@@ -1,14 +1,13 @@
 // Reads one upload, in a process of its own, so that a server goes on paging whatever the upload holds.
 import { unique } from "../../support/collections.js";
-import { InputError } from "../../support/errors.js";
+import { causeOf, InputError } from "../../support/errors.js";
 import { listOf } from "../../support/words.js";
-import { UPLOAD_MEMORY_MEGABYTES, type UploadJob, type UploadResult } from "./job.js";
+import type { UploadJob, UploadResult } from "./job.js";
 import { loadAndDiagnose } from "./load.js";
 import { PASTED, unpackUpload } from "./unpack.js";
 
 /** Tighter than for a user's own files, since the disk is shared with a server. */
 const LIMITS = { expansionRatio: 50 };
-const DUCKDB = { memory_limit: `${UPLOAD_MEMORY_MEGABYTES}MB` };
 
 async function read(job: UploadJob): Promise<UploadResult> {
   // Evidence then names each file as its sender did.
@@ -19,7 +18,8 @@ async function read(job: UploadJob): Promise<UploadResult> {
     3,
   );
   const { settings, maskSecrets } = job;
-  const findings = await loadAndDiagnose(job.store, paths, { settings, maskSecrets, limits: LIMITS }, DUCKDB);
+  const duckdb = { memory_limit: `${job.limits.megabytes}MB` };
+  const findings = await loadAndDiagnose(job.store, paths, { settings, maskSecrets, limits: LIMITS }, duckdb);
   const { lines, unrecognized, events } = findings.input;
   if (lines === 0) throw new InputError(`${name}: there are no lines in it`);
   if (lines === unrecognized && events === 0 && findings.diagnosis.clues.length === 0)
@@ -30,6 +30,7 @@ async function read(job: UploadJob): Promise<UploadResult> {
 }
 
 function resultOf(error: unknown): UploadResult {
+  if (causeOf(error).includes("Out of Memory Error")) return { exceeded: "memory" };
   return error instanceof InputError ? { refusal: error.message } : { failure: String((error as Error).stack) };
 }
 

@@ -1,14 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Upload } from "../../dashboards/html/data.js";
-import { causeOf, InputError } from "../../support/errors.js";
+import { makeTemporaryFolder, removeAbandonedFolders } from "../../support/temporary-folders.js";
 import { Investigation } from "./investigation.js";
-import type { UploadJob } from "./job.js";
+import { UPLOAD_LIMITS, type UploadJob } from "./job.js";
 import { readUpload } from "./reader.js";
 
-export interface UploadRequest extends Omit<UploadJob, "body" | "files" | "store"> {
+export interface UploadRequest extends Omit<UploadJob, "body" | "files" | "store" | "limits"> {
   saveBody: (file: string) => Promise<void>;
   /** Aborted when nobody waits for the answer any more. */
   signal: AbortSignal;
@@ -27,6 +26,11 @@ export class Uploads {
   private readonly entries = new Map<string, Entry>();
   private readonly stopping = new AbortController();
   private adding: Promise<Upload> | undefined;
+
+  constructor() {
+    // Those of a server that was killed may hold credentials that were not yet masked.
+    removeAbandonedFolders();
+  }
 
   get isBusy(): boolean {
     return this.adding !== undefined;
@@ -65,14 +69,13 @@ export class Uploads {
   }
 
   private async read({ saveBody, signal, ...described }: UploadRequest): Promise<Upload> {
-    const folder = await mkdtemp(join(tmpdir(), "quorumscope-upload-")).catch((error: unknown) => {
-      throw new InputError(`the server cannot keep uploads in ${tmpdir()}: ${causeOf(error)}`);
-    });
+    const folder = makeTemporaryFolder();
     const job = {
       ...described,
       body: join(folder, "body"),
       files: join(folder, "files"),
       store: join(folder, "store"),
+      limits: UPLOAD_LIMITS,
     };
     try {
       await mkdir(job.files);

@@ -2,10 +2,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 
 /** Starts a command that prints its dashboard's address. */
-export async function startDashboard(args, env = {}) {
+export async function startDashboard(args, env = {}, input = "") {
   const child = spawn(process.execPath, ["dist/cli/main.js", ...args], { env: { ...process.env, ...env } });
+  child.stdin.end(input);
   const closed = once(child, "close");
-  const stop = async () => (child.kill("SIGINT"), (await closed)[0]);
+  const stop = async (signal = "SIGINT") => (child.kill(signal), (await closed)[0]);
   const [output] = await Promise.race([once(child.stdout, "data"), closed]);
   return { url: /^Open (\S+)\/\n/.exec(output)[1], stop };
 }

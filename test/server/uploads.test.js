@@ -1,6 +1,8 @@
 import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { beforeAll, expect, it } from "vitest";
+import { readUpload } from "../../dist/server/investigations/reader.js";
 import { fileWith, newFolder, outage, recentOutage, serve } from "./helpers.js";
 
 const scratch = newFolder();
@@ -62,4 +64,29 @@ it("keeps files of one name apart and in their folder, keeps only so many upload
   expect(await upload("x")).toEqual({ status: 507, error: expect.stringContaining("delete one first") });
   expect(await server.stop()).toBe(0);
   expect(readdirSync(scratch)).toEqual([]);
+});
+
+it("removes at its start the uploads of a server that was killed, and not those of one that runs", async () => {
+  const env = { TMPDIR: newFolder() };
+  const [killed, running] = await Promise.all([serve({ env }), serve({ env })]);
+  const send = async ({ ask }) => (await ask("/api/v1/uploads", { body: outage["dc1-srv-01"] })).body.id;
+  await send(running);
+  const kept = readdirSync(env.TMPDIR);
+  await send(killed);
+  await killed.stop("SIGKILL");
+  expect(readdirSync(env.TMPDIR)).toHaveLength(2);
+  await serve({ env });
+  expect(readdirSync(env.TMPDIR)).toEqual(kept);
+});
+
+it.each([
+  [{ time: 1, megabytes: 1024 }, "1ms"],
+  [{ time: 60_000, megabytes: 8 }, "8 MB of memory"],
+])("gives up on an upload at the limits %j, and says which it met", async (limits, words) => {
+  const folder = newFolder();
+  const body = fileWith(outage["dc1-srv-01"].repeat(50), join(folder, "body"));
+  const job = { body, contentType: "", files: newFolder(), store: join(folder, "store"), settings: {}, limits };
+  await expect(readUpload(job, new AbortController().signal)).rejects.toThrow(
+    `the upload could not be read within ${words}; run \`quorumscope open\` on it instead`,
+  );
 });
