@@ -49,11 +49,10 @@ export const FLEET_TABLES = [
   ),
 ].join(";\n");
 
-const ARCHIVED_PATTERN = "('0x' || s.pattern)::BIGINT";
 const ARCHIVED_LOGS = `
-  SELECT ${logColumns(ARCHIVED_PATTERN)} FROM (FROM fleet.recent_lines UNION ALL FROM fleet.filed_lines) s
+  SELECT ${logColumns("coalesce(m.wider, s.pattern)")} FROM (FROM fleet.recent_lines UNION ALL FROM fleet.filed_lines) s
   LEFT JOIN fleet.writers w USING (scope, file, writer)
-  LEFT JOIN derived.merges m ON m.id = ${ARCHIVED_PATTERN}`;
+  LEFT JOIN (SELECT printf('%012x', id) AS id, printf('%012x', wider) AS wider FROM derived.merges) m ON m.id = s.pattern`;
 
 /** The public views, each with one more part. */
 export const FLEET_VIEWS = [

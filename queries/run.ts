@@ -59,8 +59,9 @@ export async function runQuery(
     statement.bind(parameters);
     const result = await database.onAllCores(() => {
       signal?.throwIfAborted();
-      // Streaming would take an error in a late row for the end of the result.
-      return statement.run();
+      // Streaming would take an error in a late row for the end of the result. And unless it sorts or groups, a
+      // prepared statement scans on one core.
+      return wanted.length > 0 ? statement.run() : connection.run(sql);
     });
     const rows: Json[][] = [];
     // Only the result's types, not a chunk's, tell JSON from text.

@@ -36,18 +36,24 @@ export async function createFileLineMacro(database: Database): Promise<void> {
   await database.run(`CREATE OR REPLACE MACRO derived.file_line(raw, line) AS ${line}`);
 }
 
-/** `pattern` is the line's own as a number, and `m` its row in `derived.merges`. */
+/** `s` has the line's file, `w` its writer, and `pattern` is the ID to show. */
 export const logColumns = (pattern: string): string => `
   ts, w.cluster, w.node, w.system, level, logger, ${MESSAGE} AS message,
   raw, s.file, derived.file_line(raw, line) AS line, ${UNDERSTOOD} AS understood,
-  printf('%012x', coalesce(m.wider, ${pattern})) AS pattern, derived.fields_of(raw, ${MESSAGE}) AS fields`;
+  ${pattern} AS pattern, derived.fields_of(raw, ${MESSAGE}) AS fields`;
 
+/**
+ * An ID is printed once for each pattern, not for each line, and a condition on it skips the blocks that lack it.
+ * DuckDB leaves out the last join where a query has no use for it, as long as that is to a grouping by its key.
+ */
 export const LOGS_VIEW = `
-  CREATE OR REPLACE VIEW logs AS SELECT ${logColumns("l.pattern")}
+  CREATE OR REPLACE VIEW logs AS SELECT ${logColumns("p.shown")}
   FROM derived.timed_lines l
   JOIN internal.sources s ON s.id = l.source
   LEFT JOIN derived.writers w ON w.source = l.source AND w.writer = l.writer
-  LEFT JOIN derived.merges m ON m.id = l.pattern`;
+  LEFT JOIN (
+    SELECT id, any_value(printf('%012x', coalesce(wider, id))) AS shown
+    FROM internal.patterns LEFT JOIN derived.merges USING (id) GROUP BY id) p ON p.id = l.pattern`;
 
 const LEVELS = "['trace', 'debug', 'info', 'warn', 'error', 'fatal']";
 
