@@ -91,13 +91,20 @@ export class Archive {
       if (now - writtenAt > this.config.archiveDays * DAY && !trashed.has(path)) this.retire(path, scope, now);
   }
 
-  /** The committed lines of a scope's sources, as far as the archive still has them. */
-  async *read(scope: string, ranges: FileRange[]): AsyncIterable<ArchivedText> {
+  /**
+   * The committed lines of a scope's sources, as far as the archive still has them. `since` spares opening the older
+   * files. It is only a hint, as workers' clocks differ.
+   */
+  async read(scope: string, ranges: FileRange[], since?: number): Promise<ArchivedText[]> {
     const { recent, filing } = this.saved;
     // Each of these is under one of its two names.
     const staged = filing?.files.flatMap((file) => (file.scope === scope ? file.staged : [])) ?? [];
-    const paths = [...staged, ...[...(await this.files.filed(scope)), ...recent].map(({ path }) => path)];
-    yield* this.files.read(paths, scope, ranges);
+    const all = [...(await this.files.filed(scope)), ...recent];
+    const newer = all.filter(({ writtenAt }) => writtenAt >= (since ?? 0));
+    const texts = await this.files.read([...staged, ...newer.map(({ path }) => path)], scope, ranges);
+    const wanted = ranges.reduce((sum, { first, last }) => sum + last - first + 1, 0);
+    const isWhole = texts.reduce((sum, { lines }) => sum + lines, 0) === wanted;
+    return isWhole || newer.length === all.length ? texts : this.read(scope, ranges);
   }
 
   async close(): Promise<void> {

@@ -1,29 +1,16 @@
 // What the checkpoints topic holds of one scope, by kind:
 //   scope       its sources and incidents, at each commit
-//   engine      its engine, and in `rows` the pending rows that readers have, as of some earlier commit
-//   journal-N   the lines and pending rows of each commit since. They are far smaller than an engine.
+//   engine      its engine as of some earlier commit. The lines since then are in the archive.
+//   rows        which rows readers have that may yet change, as of some earlier commit
+//   journal-N   how each commit since has changed that
 //   earlier-N   older engines, from which late lines are replayed
 //   excerpt     the lines that another build needs
 import { deflateSync, inflateSync } from "node:zlib";
 import type { Checkpoint, CheckpointInfo } from "../../pipelines/live/checkpoints.js";
 import { decodeExcerpt, encodeExcerpt, type Excerpt } from "../../pipelines/live/excerpt.js";
-import type { SavedPublished } from "./published.js";
+import type { Published, SavedPublished } from "./published.js";
 
 export const SCOPE_DOCUMENT = /^(?<kind>scope|engine|rows|excerpt|(?:journal|earlier)-\d+)\/(?<scope>.*)$/s;
-
-type Lines = [key: string, first: number, text: string];
-
-interface Journal {
-  lines: Lines[];
-  rows: SavedPublished;
-}
-
-interface Latest {
-  state: string | undefined;
-  /** Those after the engine's. */
-  lines: Lines[];
-  rows: SavedPublished;
-}
 
 const earlier = ({ number }: CheckpointInfo): string => `earlier-${number}`;
 const journal = (n: number): string => `journal-${n}`;
@@ -32,15 +19,10 @@ export function checkpointDocument({ info, state }: Checkpoint): string {
   return JSON.stringify({ info, state: deflateSync(state, { level: 1 }).toString("base64") });
 }
 
-export function readLatest(documents: ReadonlyMap<string, string>): Latest {
-  const latest: Latest = { state: documents.get("engine"), lines: [], rows: [] };
-  latest.rows = JSON.parse(documents.get("rows") ?? "[]") as SavedPublished;
-  for (let n = 0; documents.has(journal(n)); n++) {
-    const { lines, rows } = JSON.parse(documents.get(journal(n))!) as Journal;
-    latest.lines = latest.lines.concat(lines);
-    latest.rows.push(...rows);
-  }
-  return latest;
+export function readRows(documents: ReadonlyMap<string, string>): SavedPublished {
+  const texts = [documents.get("rows") ?? "[]"];
+  for (let n = 0; documents.has(journal(n)); n++) texts.push(documents.get(journal(n))!);
+  return texts.flatMap((text) => JSON.parse(text) as SavedPublished);
 }
 
 export class ScopeDocuments {
@@ -49,8 +31,7 @@ export class ScopeDocuments {
   /** Undefined deletes one. */
   private unsent = new Map<string, string | undefined>();
   private journals = 0;
-  private lines: Lines[] = [];
-  /** Once the journals are as long as the engine, it is saved again, which bounds what a takeover reads. */
+  /** Once the journals are as long as `rows`, that is saved again, which bounds what a takeover reads. */
   private journalRoom = 0;
 
   constructor(saved: ReadonlyMap<string, string> = new Map()) {
@@ -60,28 +41,23 @@ export class ScopeDocuments {
     }
   }
 
-  get isJournalFull(): boolean {
-    return this.journalRoom <= 0;
-  }
-
-  noteLines(...lines: Lines): void {
-    this.journalRoom -= lines[2].length;
-    if (this.isJournalFull) this.lines = [];
-    else this.lines.push(lines);
-  }
-
-  saveJournal(rows: SavedPublished): void {
-    const { lines } = this;
-    if (lines.length + rows.length === 0) return;
-    this.unsent.set(journal(this.journals++), JSON.stringify({ lines, rows } satisfies Journal));
-    this.lines = [];
-  }
-
-  saveEngine(state: string | undefined, rows: SavedPublished): void {
-    this.unsent.set("engine", state).set("rows", rows.length > 0 ? JSON.stringify(rows) : undefined);
+  saveRows(published: Published): void {
+    const changes = published.takeChanges();
+    const text = changes.length > 0 ? JSON.stringify(changes) : "";
+    this.journalRoom -= text.length;
+    if (this.journalRoom > 0) {
+      if (text) this.unsent.set(journal(this.journals++), text);
+      return;
+    }
+    const rows = published.save();
+    const whole = JSON.stringify(rows);
+    this.unsent.set("rows", rows.length > 0 ? whole : undefined);
     while (this.journals > 0) this.unsent.set(journal(--this.journals), undefined);
-    this.lines = [];
-    this.journalRoom = state?.length ?? 0;
+    this.journalRoom = whole.length;
+  }
+
+  saveEngine(state: string | undefined): void {
+    this.unsent.set("engine", state);
   }
 
   readExcerpt(): Excerpt {

@@ -41,12 +41,9 @@ export class ScopeRows {
       if (added) published.add(table, whole(table, added));
       else published.replace(table, whole(table, rows.pending(table)));
     }
-    if (rows.mayChangeServices) {
-      const services = evaluation
-        .clusters()
-        .flatMap(({ name, services }) => services.map((each) => ({ cluster: nameOf(name), ...each })));
-      published.replace("services", services);
-    }
+    const changed = rows.changedServices();
+    if (changed) published.set("services", changed);
+    else published.replace("services", rows.services());
     const writers = rows.writers();
     const renumbered = (row: OutputRow): OutputRow => ({
       ...row,

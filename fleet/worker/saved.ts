@@ -28,11 +28,14 @@ export const scopeSchema = z.object({
   now: z.number(),
   sources: z.array(sourceSchema),
   incidents: z.array(z.custom<IncidentRecord>()),
-  published: z.custom<SavedPublished>(),
+  /** Only in the first release's. */
+  published: z.custom<SavedPublished>().optional(),
   /** Absent after a fault. It also covers how the sources were configured. */
   engineVersion: z.string().optional(),
   /** Of the engine's state. Absent in the first release's. */
   checkpoint: z.custom<CheckpointInfo>().optional(),
+  /** When the engine's state was saved, by its worker's clock. */
+  engineSavedAt: z.number().optional(),
 });
 
 const recentSchema = z.array(z.object({ path: z.string(), lines: z.number(), writtenAt: z.number() }));

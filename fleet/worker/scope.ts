@@ -1,6 +1,6 @@
 import type { Input } from "../../ingest/input.js";
 import { resolveClocks } from "../../ingest/time/resolve.js";
-import type { CheckpointInfo } from "../../pipelines/live/checkpoints.js";
+import type { Checkpoint, CheckpointInfo } from "../../pipelines/live/checkpoints.js";
 import type { Evaluation } from "../../pipelines/live/evaluation.js";
 import { excerptOfFormat1 } from "../../pipelines/live/excerpt.js";
 import type { ScopeReplay } from "../../pipelines/live/replay.js";
@@ -13,7 +13,7 @@ import type { OutputRow } from "../changes.js";
 import type { ShippedRecord } from "../records.js";
 import type { Archive } from "./archive.js";
 import type { WorkerContext } from "./context.js";
-import { checkpointDocument, readLatest, ScopeDocuments } from "./documents.js";
+import { checkpointDocument, readRows, ScopeDocuments } from "./documents.js";
 import { FLEET_NAMES, ScopeIncidents } from "./incidents.js";
 import { endingsAfter, withoutOverlap } from "./overlap.js";
 import { Published, type Unsent } from "./published.js";
@@ -41,7 +41,9 @@ export class WorkerScope {
   private readonly rows: ScopeRows;
   private documents = new ScopeDocuments();
   /** Of the engine that the topic has. */
-  private latest: CheckpointInfo | undefined;
+  private latest: Pick<SavedScope, "checkpoint" | "engineSavedAt"> = {};
+  /** A takeover must not make the same events final again, since readers would get them twice. */
+  private hasFinalized = false;
   private replayed = new Map<CheckpointInfo, string>();
 
   constructor(
@@ -63,22 +65,21 @@ export class WorkerScope {
     return this.byFile.size === 0 && !this.incidents.hasOpen;
   }
 
-  async restore({ engineVersion, checkpoint }: SavedScope, documents: Map<string, string>): Promise<void> {
+  async restore(
+    { engineVersion, checkpoint, engineSavedAt }: SavedScope,
+    documents: Map<string, string>,
+  ): Promise<void> {
     const { runner } = this;
-    const { state, lines, rows } = readLatest(documents);
+    const state = documents.get("engine");
     this.documents = new ScopeDocuments(documents);
-    this.published.restore(rows);
+    this.published.restore(readRows(documents));
     if (state && !checkpoint) this.documents.saveExcerpt(excerptOfFormat1(state));
     const isCurrent = engineVersion === this.engineVersion && state && checkpoint;
     const replay = isCurrent && runner.replayFrom({ info: checkpoint, state });
-    if (replay) {
-      runner.checkpoints = this.documents.listEarlier();
-      for (const [key, first, text] of lines) if (runner.sources.has(key)) replay.feed(key, first, text);
-    } else {
-      this.replayAll("its checkpoint is from another version or configuration");
-    }
+    if (replay) runner.checkpoints = this.documents.listEarlier();
+    else this.replayAll("its checkpoint is from another version or configuration");
     runner.replay?.scope.start(this.now);
-    while (runner.replay) await this.replayRound(runner.replay);
+    while (runner.replay) await this.replayRound(runner.replay, replay ? engineSavedAt : undefined);
   }
 
   /** Returns why, if the record cannot be taken. */
@@ -160,14 +161,10 @@ export class WorkerScope {
     this.unpublished = undefined;
     this.isChanged = false;
     if (isEmpty) published.removeAll();
-    if (runner.isCheckpointDue(now)) this.checkpoint();
-    if (published.isRewritten || this.documents.isJournalFull || runner.fault || isEmpty) {
-      const latest = runner.fault || isEmpty ? undefined : runner.snapshot(now);
-      this.documents.saveEngine(latest?.state, published.saveStreamed());
-      this.latest = latest?.info;
-    } else {
-      this.documents.saveJournal(published.takeAdded());
-    }
+    this.documents.saveRows(published);
+    if (runner.fault || isEmpty) this.saveEngine(undefined);
+    else if (runner.isCheckpointDue(now)) this.checkpoint();
+    else if (this.hasFinalized || !this.latest.checkpoint) this.saveEngine(runner.snapshot(now));
     const saved = isEmpty ? undefined : JSON.stringify(this.save());
     return { changes: published.take(), documents: this.documents.take(saved, runner.checkpoints) };
   }
@@ -177,9 +174,8 @@ export class WorkerScope {
       now: this.now,
       sources: [...this.byFile.values()].map(savedOf),
       incidents: this.incidents.save(),
-      published: this.published.save(),
-      engineVersion: this.latest && this.engineVersion,
-      checkpoint: this.latest,
+      ...this.latest,
+      engineVersion: this.latest.checkpoint && this.engineVersion,
     };
   }
 
@@ -198,6 +194,13 @@ export class WorkerScope {
     const checkpoint = this.runner.checkpoint(this.now);
     this.documents.saveEarlier(checkpoint.info, checkpointDocument(checkpoint));
     this.documents.saveExcerpt(this.runner.scope.excerpt());
+    this.saveEngine(checkpoint);
+  }
+
+  private saveEngine(checkpoint: Checkpoint | undefined): void {
+    this.documents.saveEngine(checkpoint?.state);
+    this.latest = checkpoint ? { checkpoint: checkpoint.info, engineSavedAt: Date.now() } : {};
+    this.hasFinalized = false;
   }
 
   private forgottenWriters(): OutputRow[] {
@@ -212,6 +215,7 @@ export class WorkerScope {
   private show(evaluation: Evaluation | undefined): void {
     if (!evaluation) return;
     this.rows.publishFinal(evaluation);
+    this.hasFinalized ||= evaluation.finalized.observations.length > 0;
     this.unpublished = evaluation;
     this.incidents.noteChanges();
     this.isChanged = true;
@@ -250,7 +254,6 @@ export class WorkerScope {
     const id = this.buffered.get(source)?.id ?? archive.bufferedLines;
     const before = source.lines;
     const input = this.runner.push(savedSourceKey(source), text, this.now, (record) => archive.addLine(id, record));
-    this.documents.noteLines(savedSourceKey(source), before + 1, text);
     this.buffered.set(source, { id, input });
     source.lost = undefined;
     source.writers = Math.max(source.writers, input.source.writers.length);
@@ -268,11 +271,11 @@ export class WorkerScope {
     context.logger.info({ scope: this.name, lines: replay.linesLeft }, `rebuilding a scope from the archive: ${why}`);
   }
 
-  private async replayRound(replay: ScopeReplay): Promise<void> {
+  private async replayRound(replay: ScopeReplay, since?: number): Promise<void> {
     const { runner, now } = this;
     const ranges = replay.nextRanges(now, LINES_PER_READ);
     const wanted = ranges.map(({ key, first, last }) => ({ file: runner.sources.get(key)!.file, first, last }));
-    for await (const { file, firstLine, text } of wanted.length > 0 ? this.archive.read(this.name, wanted) : [])
+    for (const { file, firstLine, text } of wanted.length > 0 ? await this.archive.read(this.name, wanted, since) : [])
       replay.feed(savedSourceKey(this.byFile.get(file)!), firstLine, text);
     for (const { key, last } of ranges) replay.skipTo(key, last);
     if (replay.linesLeft === 0) return this.adopt(replay);

@@ -17,23 +17,36 @@ function servicesOf(state: ClusterState): ClusterReport["services"] {
   return [...placed, ...unplaced].sort((a, b) => compareText(a.id, b.id) || compareText(a.node ?? "", b.node ?? ""));
 }
 
-/** A cluster as it stood at the end. */
-export function describeCluster(
-  { name, system, nodes }: ClusterIdentity,
+/** The parts of its report that do not grow with its size or age. */
+export function outlineCluster(
+  { name, system }: ClusterIdentity,
   state: ClusterState | undefined,
-  history: History | undefined,
-): ClusterReport {
+): Omit<ClusterReport, "nodes" | "leaders" | "services"> {
   const leader = state && currentLeader(state);
   const terms = state ? serversOf(state).flatMap(({ term }) => term ?? []) : [];
   return {
     name,
     system,
-    nodes: nodes.map((node) => ({ name: node.name, aliases: node.aliases })),
     // A cut-off candidate's term runs ahead of the cluster's.
     term: leader ? (leader.term ?? null) : terms.length > 0 ? Math.max(...terms) : null,
     leader: leader?.node ?? null,
     voters: state?.configuration?.voters ?? null,
     tolerance: (state && toleranceOf(state)) ?? null,
+  };
+}
+
+/** A cluster as it stood at the end. */
+export function describeCluster(
+  identity: ClusterIdentity,
+  state: ClusterState | undefined,
+  history: History | undefined,
+): ClusterReport {
+  const { name, system, ...raft } = outlineCluster(identity, state);
+  return {
+    name,
+    system,
+    nodes: identity.nodes.map((node) => ({ name: node.name, aliases: node.aliases })),
+    ...raft,
     leaders: (history?.reigns ?? []).map(({ term, node, from, until }) => ({
       term: term ?? null,
       node,

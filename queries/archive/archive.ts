@@ -30,6 +30,7 @@ export interface FileRange {
 export interface ArchivedText {
   file: string;
   firstLine: number;
+  lines: number;
   text: string;
 }
 
@@ -117,10 +118,11 @@ export class ParquetArchive {
   }
 
   /** Each range's text, in order and in pieces. */
-  async *read(paths: string[], scope: string, ranges: FileRange[]): AsyncIterable<ArchivedText> {
+  read(paths: string[], scope: string, ranges: FileRange[]): Promise<ArchivedText[]> {
     // The parser takes a return off each line's end, and must leave one that was stored.
-    yield* await this.query<ArchivedText>(
-      `SELECT file, min(line)::DOUBLE AS "firstLine", string_agg(raw || chr(13) || chr(10), '' ORDER BY line) AS text
+    return this.query<ArchivedText>(
+      `SELECT file, min(line)::DOUBLE AS "firstLine", count(*)::DOUBLE AS lines,
+         string_agg(raw || chr(13) || chr(10), '' ORDER BY line) AS text
        FROM (
          SELECT file, line, raw, line - row_number() OVER (PARTITION BY file ORDER BY line) AS stretch
          FROM ${linesIn(this.present(paths))}

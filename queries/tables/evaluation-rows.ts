@@ -1,9 +1,11 @@
-import { describeCluster } from "../../pipelines/diagnosis/clusters.js";
+import { outlineCluster } from "../../pipelines/diagnosis/clusters.js";
+import type { ClusterReport } from "../../pipelines/diagnosis/report.js";
 import type { Evaluation } from "../../pipelines/live/evaluation.js";
 import type { Slice } from "../../pipelines/live/final-state.js";
 import { isIndependent } from "../../pipelines/live/head.js";
 import { History } from "../../pipelines/state/history.js";
 import { getOrAdd, groupBy, once } from "../../support/collections.js";
+import { maskSecretsIn } from "../../support/secrets.js";
 import { writerRows } from "./logs.js";
 import { STREAMED_TABLES } from "./streamed.js";
 import type { ClusterFacts } from "./table.js";
@@ -13,6 +15,8 @@ import { rowsOf, TABLES } from "./write.js";
 const SNAPSHOTS = new Set(["clusters", "nodes"]);
 /** In these, a later event shows how an earlier one turned out. */
 const HINDSIGHT = new Set(["elections", "configurations"]);
+
+type ServiceRow = { cluster: string } & ClusterReport["services"][number];
 
 type Part = "final" | "pending" | "whole" | "added" | "present";
 
@@ -61,10 +65,27 @@ export class EvaluationRows {
     return this.addsOnlyRoutine() ? [] : undefined;
   }
 
-  get mayChangeServices(): boolean {
-    if (this.before?.pending !== this.evaluation.pending) return true;
-    const records = this.slicesOf("added").flatMap((slice) => slice.records);
-    return records.some(({ record }) => record.type === "registration" && record.what === "service");
+  services(): ServiceRow[] {
+    return this.evaluation
+      .clusters()
+      .flatMap(({ name, services }) => services.map((each) => ({ cluster: this.nameOf(name), ...each })));
+  }
+
+  /** In place of `services`, where the other rows given before still stand. */
+  changedServices(): ServiceRow[] | undefined {
+    if (this.before?.pending !== this.evaluation.pending) return undefined;
+    const rows = new Map<string, ServiceRow>();
+    for (const { cluster, record } of this.slicesOf("added").flatMap(({ records }) => records)) {
+      if (record.type !== "registration" || record.what !== "service") continue;
+      const { id, node } = record;
+      const state = this.evaluation.states.get(cluster);
+      // A service without a node has a row only while no node has it.
+      if (node === null || state?.services.has(id)) return undefined;
+      const registered = state?.nodes.get(node)?.services.get(id)?.registered;
+      if (registered === undefined) continue;
+      rows.set(`${cluster}\n${node}\n${id}`, { cluster: this.nameOf(cluster), id, node, registered });
+    }
+    return maskSecretsIn([...rows.values()]);
   }
 
   /** Undefined if they are those given before. */
@@ -118,17 +139,14 @@ export class EvaluationRows {
       slices.flatMap((slice) => slice.observations),
       ({ cluster }) => cluster,
     );
-    return directory.clusters.map((identity, n) => {
+    return directory.clusters.map((identity) => {
       const { name } = identity;
       const { reigns = [], leaderless = [] } = spans.get(name) ?? {};
       const own = records.get(name)?.map(({ record }) => record) ?? [];
       const history = Object.assign(new History(), { reigns, leaderless, records: own });
-      // Only the snapshots read more of it than the name.
-      const summary =
-        part === "present"
-          ? this.evaluation.clusters()[n]!
-          : describeCluster({ ...identity, nodes: [] }, undefined, undefined);
-      const named = { ...summary, name: this.nameOf(name) };
+      // Only the snapshots read more of it than the name, and no table reads its nodes or services.
+      const summary = maskSecretsIn(outlineCluster(identity, part === "present" ? states.get(name) : undefined));
+      const named = { ...summary, name: this.nameOf(name), nodes: [], leaders: [], services: [] };
       return { identity, state: states.get(name), history, summary: named, observations: observations.get(name) ?? [] };
     });
   }

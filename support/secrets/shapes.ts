@@ -48,19 +48,19 @@ const PEM_WIDTH = 64;
 const KEY_LENGTHS = new Set([UNSEAL_KEY_LENGTH, PEM_WIDTH, 40, 70, 76, 88]);
 /** DER, and PEM in base64 as a kubeconfig has it. */
 const ENCODED_KEY = /^(?:MI[IG].{100}|LS0tLS1CRUdJTi)/;
-const DEPENDS_ON_PLACE = /^[A-Za-z\d+/]+=*$|^[nrt][A-Za-z\d+/]{22}|\/bot\d+$/;
+/** Most runs are paths, loggers and IDs. These tell that far sooner than the patterns above do. */
+const MAY_HOLD_TOKEN = new RegExp([...PREFIXES, "AAAA", "eyJ", String.raw`(?<![A-Za-z\d])[A-Za-z\d]{14}`].join("|"));
+const MAY_HOLD_KEY = /[A-Z]|=(?<=[a-z\d+/]{20}=)/;
 
-/** Returns false if the run holds no secret, wherever it stands. */
-function findInRun(text: string, start: number, end: number, found: SecretSpan[]): boolean {
+function findInRun(text: string, start: number, end: number, found: SecretSpan[]): void {
   const run = text.slice(start, end);
-  const before = found.length;
   const add = (from: number, to: number): undefined => void found.push({ start: start + from, end: start + to });
-  scan(TOKEN, run, add);
-  if (run.includes("/"))
-    for (const { index, 0: whole, 1: route = "" } of run.matchAll(IN_ROUTE))
-      add(index + route.length, index + whole.length);
+  if (MAY_HOLD_TOKEN.test(run)) scan(TOKEN, run, add);
+  for (let match = run.includes("/") && matchAt(IN_ROUTE, run, 0); match; match = IN_ROUTE.exec(run))
+    add(match.index + (match[1] ?? "").length, match.index + match[0].length);
   const rest = text[end] === ":" ? matchAt(AFTER_RUN, text, end)?.[0] : undefined;
   if (rest) add(run.length + 1, run.length + rest.length);
+  if (!MAY_HOLD_KEY.test(run)) return;
   const isWholeLine = (text[start - 1] ?? "\n") === "\n" && /^[\r\n]?$/.test(text.charAt(end));
   scan(BASE64, run, (from, to) => {
     const digits = run.slice(from === 0 && text[start - 1] === "\\" ? 1 : from, to);
@@ -70,21 +70,17 @@ function findInRun(text: string, start: number, end: number, found: SecretSpan[]
     const isKey = GOSSIP_KEY.test(digits) || ENCODED_KEY.test(digits) || (fits && isRandomBase64(digits));
     return isKey ? add(from, to) : undefined;
   });
-  return found.length > before || DEPENDS_ON_PLACE.test(run);
 }
 
 /** It reads backwards from where a run would have to reach, and so skips most characters of a line. */
 export function findByShape(text: string, found: SecretSpan[]): void {
-  // Paths, loggers and IDs come again and again.
-  const harmless = new Set<string>();
   for (let start = 0; start + SHORTEST <= text.length;) {
     let at = start + SHORTEST - 1;
     while (at >= start && IN_RUN[text.charCodeAt(at)] === 1) at--;
     if (at < start) {
       at = start + SHORTEST;
       while (at < text.length && IN_RUN[text.charCodeAt(at)] === 1) at++;
-      const run = text.slice(start, at);
-      if (!harmless.has(run) && !findInRun(text, start, at, found)) harmless.add(run);
+      findInRun(text, start, at, found);
     }
     start = at + 1;
   }

@@ -22,7 +22,7 @@ async function booted() {
   return it;
 }
 
-test("routine lines go into a journal, from which a takeover goes on without repeating a row", async () => {
+test("a takeover reads the lines since its checkpoint from the archive, and repeats no row", async () => {
   const it = await booted();
   for (let n = 0; n < 3; n++) await it.send(it.world.routine(it.now + 1000, 2));
   const kinds = it.all.client.all("quorumscope.checkpoints").map(({ key }) => String(key));
