@@ -47,7 +47,11 @@ export class App extends Reception<ServeConfig> implements DashboardHost {
     readonly reload: () => Promise<void>,
   ) {
     super(config, service.sink, logger);
-    this.sandbox = new Sandbox(service.database, () => service.catchUp());
+    this.sandbox = new Sandbox(
+      service.database,
+      () => service.catchUp(),
+      () => !service.statistics().unhealthy,
+    );
     addServerMetrics(this.metrics, service, () => this.lastReloadOk);
   }
 

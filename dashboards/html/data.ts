@@ -97,6 +97,7 @@ export interface PlottedClue extends Clue {
 /** Of logs that have ended. */
 export interface Diagnosis {
   verdict: string;
+  lineCount: number;
   blindSpots: string[];
   /** What a file lacks, in sentences. */
   leftOut: string[];

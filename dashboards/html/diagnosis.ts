@@ -38,6 +38,7 @@ export function diagnosisOf(report: Report, run: Run, shown = report): Diagnosis
   const plots = plotsOf(report, run);
   return {
     verdict: shown.verdict,
+    lineCount: report.input.lines,
     blindSpots: blindSpotsOf(shown),
     leftOut: [],
     clusters: shown.clusters.map((cluster, n) => ({

@@ -18,8 +18,9 @@ const data = JSON.parse(document.getElementById("data")!.textContent) as LiveDat
 const upload = new URLSearchParams(location.search).get("upload");
 const api = new ServerApi(upload ? `uploads/${encodeURIComponent(upload)}/` : "");
 const isLive = data.command === "serve" && !upload;
+const stored = { lines: Infinity };
 const fixed: Omit<AppMode, "overview" | "revision"> = {
-  source: { ...liveSource(api, data), live: isLive },
+  source: { ...liveSource(api, data, stored), live: isLive },
   Uploads: () => <UploadsView api={api} />,
   Sql: ({ parameters }) => <Sql api={api} queries={data.queries} parameters={parameters} />,
   Actions: isLive ? ({ incident }) => <Actions api={api} incident={incident} /> : undefined,
@@ -32,6 +33,7 @@ function Live() {
     revision: 0,
   });
   useLayoutEffect(() => void follow(api, (change) => setConnection((old) => ({ ...old, ...change }))), []);
+  stored.lines = overview?.lines ?? Infinity;
   const status = (
     <>
       <Badge tone={state === "live" ? "info" : state === "lost" ? "critical" : "unknown"}>
@@ -68,6 +70,6 @@ function Live() {
 }
 
 render(
-  <TakesUploads api={api}>{isLive ? <Live /> : <Opened {...{ api, fixed }} />}</TakesUploads>,
+  <TakesUploads api={api}>{isLive ? <Live /> : <Opened {...{ api, fixed, stored }} />}</TakesUploads>,
   document.getElementById("app")!,
 );

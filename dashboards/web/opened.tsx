@@ -8,6 +8,7 @@ import { SignIn, SignOut } from "./parts/sign-in.js";
 import { UploadNotice } from "./parts/uploading.js";
 import { href, iso } from "./route.js";
 import type { ServerApi, ApiError } from "./sources/api.js";
+import type { StoreSize } from "./sources/live-logs.js";
 
 type Named = Diagnosis & { name: string };
 
@@ -23,11 +24,18 @@ async function load(api: ServerApi): Promise<Named> {
   return diagnosis;
 }
 
-export function Opened({ api, fixed }: { api: ServerApi; fixed: Omit<AppMode, "overview" | "revision"> }) {
+interface Props {
+  api: ServerApi;
+  fixed: Omit<AppMode, "overview" | "revision">;
+  stored: StoreSize;
+}
+
+export function Opened({ api, fixed, stored }: Props) {
   const loading = useLoad(() => load(api), "");
   const { value: report, error } = loading;
   const isSignedOut = [401, 403].includes((error as ApiError | undefined)?.status ?? 0);
   const overview = { clusters: report?.clusters ?? [], incidents: report?.incidents ?? [], lostSources: [] };
+  stored.lines = report?.lineCount ?? Infinity;
   const isUpload = api.scope !== "";
   return (
     <Dashboard

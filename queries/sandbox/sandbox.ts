@@ -1,7 +1,7 @@
 // Runs the SQL of people who may read the views and nothing else, beside a server that must keep paging. Some queries
 // take memory that DuckDB does not count, or time in which it cannot be interrupted. So none runs in the server's
 // process, not even its parsing: each goes to a process of lower priority, which is killed at a limit.
-import { SECOND } from "../../support/durations.js";
+import { MINUTE, SECOND } from "../../support/durations.js";
 import { causeOf, InputError } from "../../support/errors.js";
 import type { Query } from "../run.js";
 import type { Database } from "../store/database.js";
@@ -11,7 +11,8 @@ import { StoreReaders } from "./readers.js";
 
 const STOPPING = "the server is stopping";
 const MOST_WAITING = 16;
-const KEEP_IDLE = 60 * SECOND;
+/** Long enough to read one view of the dashboard and open the next. */
+const KEEP_IDLE = 5 * MINUTE;
 
 export class SandboxBusy extends Error {}
 
@@ -36,8 +37,9 @@ export class Sandbox {
   constructor(
     private readonly database: Database,
     private readonly catchUp: () => Promise<void>,
+    isHealthy = (): boolean => true,
   ) {
-    this.readers = new StoreReaders(database);
+    this.readers = new StoreReaders(database, isHealthy);
   }
 
   /** Resolves with the answer's JSON. Whatever is wrong with the query, a limit included, is an `InputError`. */

@@ -173,8 +173,8 @@ export class Database {
     });
   }
 
-  async resumeCheckpoints(): Promise<void> {
-    const isOwed = this.owesCheckpoint;
+  /** Takes one at once if it is owed. */
+  async resumeCheckpoints(isOwed = this.owesCheckpoint): Promise<void> {
     await this.enqueue(async () => {
       this.checkpoints = "allowed";
       await this.setCheckpointThreshold(this.settings.checkpoint_threshold ?? USUAL_CHECKPOINT_THRESHOLD);

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { liveLogs } from "../../dashboards/web/sources/live-logs.ts";
 import { END, logKeyOf, PAGE } from "../../dashboards/web/model/source.ts";
 import { rowObjects } from "../../queries/library.ts";
@@ -22,7 +22,7 @@ const FILES = {
   "other.txt": "one\ntwo\n",
 };
 
-let all, source, close;
+let all, api, close;
 beforeAll(async () => {
   const folder = mkdtempSync(join(tmpdir(), "live-logs-"));
   for (const [name, text] of Object.entries(FILES)) writeFileSync(join(folder, name), text);
@@ -32,10 +32,7 @@ beforeAll(async () => {
   rmSync(folder, { recursive: true });
   const rowsOf = async (sql, parameters) => rowObjects(await runQuery(database, { sql, parameters }));
   all = await rowsOf("SELECT ts, cluster, node, level, file, line, raw FROM logs ORDER BY ts NULLS FIRST, file, line");
-  source = liveLogs(
-    { sql: async (...query) => ({ rows: await rowsOf(...query) }) },
-    { withText: MOST, withoutText: MOST },
-  );
+  api = { sql: async (...query) => ({ rows: await rowsOf(...query) }) };
 });
 afterAll(() => close());
 
@@ -45,42 +42,51 @@ async function collect(steps) {
   return list;
 }
 
-async function page(filter, side, key) {
-  const steps = await collect(source.logs(filter, side, key));
-  for (const { lines } of steps) expect(lines.length).toBeLessThanOrEqual(MOST);
-  return (side === "after" ? steps : steps.reverse()).flatMap(({ lines }) => lines);
-}
+describe.each([
+  ["whose size is unknown", Infinity, MOST],
+  ["of many stretches", 574, MOST],
+  ["that fits in one stretch", 574, 1000],
+])("a store %s", (_, lines, most) => {
+  let source;
+  beforeAll(() => void (source = liveLogs(api, { lines }, { withText: most, withoutText: most })));
 
-test.each([0, 131, 132, 300, 420, 573])("a store's lines are paged in one order from line %i", async (n) => {
-  expect(await page({}, "before", logKeyOf(all[n]))).toEqual(all.slice(0, n).slice(-PAGE));
-  expect(await page({}, "after", logKeyOf(all[n]))).toEqual(all.slice(n + 1, n + 1 + PAGE));
-});
+  async function page(filter, side, key) {
+    const steps = await collect(source.logs(filter, side, key));
+    for (const { lines } of steps) expect(lines.length).toBeLessThanOrEqual(most);
+    return (side === "after" ? steps : steps.reverse()).flatMap(({ lines }) => lines);
+  }
 
-test("a search is for plain text in any case, and can go on from any of its steps", async () => {
-  const filter = { text: " 12" };
-  const steps = await collect(source.logs(filter, "before", END));
-  const linesOf = (list) => list.toReversed().flatMap(({ lines }) => lines);
-  expect(linesOf(steps)).toEqual(all.filter(({ raw }) => raw.includes(" 12")));
-  expect(steps.length).toBeGreaterThan(all.length / MOST);
-  for (const n of [1, steps.length >> 1, steps.length - 2])
-    expect(await page(filter, "before", steps[n].reached)).toEqual(linesOf(steps.slice(n + 1)));
-  expect((await page({ text: "ä 1." }, "before", END)).map(({ line }) => line)).toEqual([2]);
-});
+  test.each([0, 131, 132, 300, 420, 573])("a store's lines are paged in one order from line %i", async (n) => {
+    expect(await page({}, "before", logKeyOf(all[n]))).toEqual(all.slice(0, n).slice(-PAGE));
+    expect(await page({}, "after", logKeyOf(all[n]))).toEqual(all.slice(n + 1, n + 1 + PAGE));
+  });
 
-test("a range leaves out undated lines, and its end", async () => {
-  const lines = await page({ from: START, to: START + 3000 }, "before", END);
-  expect(lines.map(({ line }) => line)).toEqual([2, 3, 4]);
-});
+  test("a search is for plain text in any case, and can go on from any of its steps", async () => {
+    const filter = { text: " 12" };
+    const steps = await collect(source.logs(filter, "before", END));
+    const linesOf = (list) => list.toReversed().flatMap(({ lines }) => lines);
+    expect(linesOf(steps)).toEqual(all.filter(({ raw }) => raw.includes(" 12")));
+    expect(steps.length).toBeGreaterThan(all.length / most);
+    for (const n of [1, steps.length >> 1, steps.length - 2])
+      expect(await page(filter, "before", steps[n].reached)).toEqual(linesOf(steps.slice(n + 1)));
+    expect((await page({ text: "ä 1." }, "before", END)).map(({ line }) => line)).toEqual([2]);
+  });
 
-test("the histogram counts every line once, in bars that suit what matches", async () => {
-  const sum = (buckets, field) => buckets.reduce((total, bucket) => total + bucket[field], 0);
-  const steps = await collect(source.histogram({}));
-  const { buckets, undated } = steps.at(-1);
-  expect([sum(buckets, "lines"), sum(buckets, "problems"), undated]).toEqual([442, 64, 132]);
-  expect(steps.map(({ countedBackTo }) => countedBackTo === undefined).indexOf(true)).toBe(steps.length - 1);
-  expect((await collect(source.histogram({ text: "Ä 77." }))).at(-1)).toEqual({
-    width: 1,
-    buckets: [{ at: START + 76_000, lines: 1, problems: 1 }],
-    undated: 0,
+  test("a range leaves out undated lines, and its end", async () => {
+    const lines = await page({ from: START, to: START + 3000 }, "before", END);
+    expect(lines.map(({ line }) => line)).toEqual([2, 3, 4]);
+  });
+
+  test("the histogram counts every line once, in bars that suit what matches", async () => {
+    const sum = (buckets, field) => buckets.reduce((total, bucket) => total + bucket[field], 0);
+    const steps = await collect(source.histogram({}));
+    const { buckets, undated } = steps.at(-1);
+    expect([sum(buckets, "lines"), sum(buckets, "problems"), undated]).toEqual([442, 64, 132]);
+    expect(steps.map(({ countedBackTo }) => countedBackTo === undefined).indexOf(true)).toBe(steps.length - 1);
+    expect((await collect(source.histogram({ text: "Ä 77." }))).at(-1)).toEqual({
+      width: 1,
+      buckets: [{ at: START + 76_000, lines: 1, problems: 1 }],
+      undated: 0,
+    });
   });
 });

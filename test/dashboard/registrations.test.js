@@ -16,7 +16,7 @@ test("the file and the server both leave out syncs that change nothing", async (
   const api = { sql: (query, parameters) => sql(query, { paths: [folderWith(files)], parameters }) };
   for (const { rows } of [
     historyOf(replay(parseTexts(files), { now: Date.now() }), "consul").registrations,
-    await liveSource(api, {}).registrations("consul"),
+    await liveSource(api, {}, { lines: Infinity }).registrations("consul"),
   ])
     expect(rows.map(({ line }) => line)).toEqual([1, 2, 4, 5]);
 });

@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Sandbox, SandboxBusy } from "../../dist/queries/sandbox/sandbox.js";
 import { openStore } from "../../dist/queries/store/open.js";
 import { newFolder, serve } from "./helpers.js";
@@ -24,7 +24,7 @@ async function rowsOf(sql, limits, signal, within = sandbox) {
   return JSON.parse(Buffer.from(json)).rows;
 }
 const append = (count) => database.transaction(() => database.run(`INSERT INTO numbers FROM range(${count})`));
-const logBytes = () => statSync(`${database.file}.wal`, { throwIfNoEntry: false })?.size ?? 0;
+const logBytes = ({ file } = database) => statSync(`${file}.wal`, { throwIfNoEntry: false })?.size ?? 0;
 
 test.each([
   ["an aggregate", "SELECT len(list(range)) FROM range(200000000)"],
@@ -68,6 +68,25 @@ test("commits go on during a query, and the checkpoint that waited for it comes 
   client.abort();
   await endless;
   expect([await next, logBytes()]).toEqual([[{ n: 10_000 }], 0]);
+});
+
+test("a long log is checkpointed ahead of a query, which would have to replay it, unless the store is in trouble", async () => {
+  const roomy = await openStore(newFolder());
+  let isHealthy = false;
+  const own = new Sandbox(
+    roomy,
+    async () => {},
+    () => isHealthy,
+  );
+  onTestFinished(() => own.stop().then(() => roomy.close()));
+  await roomy.run("CREATE TABLE texts AS SELECT repeat(md5(range::TEXT), 10) FROM range(10000)");
+  const logAfterQuery = async () => {
+    expect(await rowsOf("SELECT count(*) AS n FROM texts", {}, undefined, own)).toEqual([{ n: 10_000 }]);
+    return logBytes(roomy);
+  };
+  expect(await logAfterQuery()).toBeGreaterThan(3e6);
+  isHealthy = true;
+  expect(await logAfterQuery()).toBe(0);
 });
 
 test("every query sees whole transactions, while the store is rewritten and checkpointed", async () => {

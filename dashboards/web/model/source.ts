@@ -14,6 +14,8 @@ export interface Overview {
   /** Names that lines were sent under, and that no recognised cluster has. */
   otherScopes?: string[];
   paging?: PagingState;
+  /** How many lines the sources have sent. Some may have expired. */
+  lines?: number;
 }
 
 export interface LogFilter {

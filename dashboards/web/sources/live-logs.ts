@@ -1,5 +1,6 @@
 // Every query reads one stretch of the store, so none nears the server's time limit.
 import { groupBy } from "../../../support/collections.js";
+import { MINUTE } from "../../../support/durations.js";
 import type { LogLine } from "../../html/data.js";
 import { MASKED_LENGTH, maskLine } from "../../html/mask-line.js";
 import { barWidthFor, inBars, PROBLEMS } from "../model/histogram.js";
@@ -18,7 +19,7 @@ import {
 } from "../model/source.js";
 import { addPatterns, patternTextsFrom } from "./live-patterns.js";
 import { watchSources } from "./new-lines.js";
-import { searchRangesOf, type Ask, type Condition, type SearchRange, type Walk } from "./stretches.js";
+import { barOf, searchRangesOf, type Ask, type Condition, type SearchRange, type Walk } from "./stretches.js";
 
 /** Lines in a stretch. Unpacking their text is what costs. */
 interface Sizes {
@@ -26,9 +27,15 @@ interface Sizes {
   withoutText: number;
 }
 
-const SIZES: Sizes = { withText: 1_500_000, withoutText: 8_000_000 };
+/** No fewer than the store holds. The page keeps it current. */
+export interface StoreSize {
+  lines: number;
+}
+
+const SIZES: Sizes = { withText: 6_000_000, withoutText: 16_000_000 };
 /** From more lines than this, a page is chosen without their text, and only the chosen are unpacked. */
 const FEW = 50_000;
+const USUAL_DELAY = 10 * MINUTE;
 const COLUMNS = "ts, cluster, node, level, file, line";
 const RAW = `left(raw, ${MASKED_LENGTH + 1}) AS raw`;
 const MATCH = "strpos(lower(raw), lower($text))";
@@ -41,6 +48,9 @@ const among = (levels: string[]): string => `level IN ('${levels.join("', '")}')
 const masked = (lines: LogLine[], needle?: string): LogLine[] =>
   lines.map((line) => ({ ...line, raw: maskLine(line.raw, needle) }));
 const rawFor = ({ text }: LogFilter): string => (text ? RAW_WITH_MATCH : RAW);
+
+const leavesOutLines = ({ cluster, node, level, text, pattern, hidden }: LogFilter): boolean =>
+  [cluster, node, level, text, pattern, hidden].some(Boolean);
 
 function where({ cluster, node, level, text, pattern, hidden }: LogFilter, stretch: Condition): Condition {
   const tests: [string, string | undefined, string][] = [
@@ -78,6 +88,7 @@ async function withText(ask: Ask, lines: LogLine[], stretch: SearchRange): Promi
 
 export function liveLogs(
   api: Pick<ServerApi, "sql" | "json">,
+  stored: StoreSize,
   sizes = SIZES,
 ): Pick<DataSource, "logs" | "histogram" | "around" | "lastWritten" | "arrivals" | "patterns" | "patternTexts"> {
   let newest: number | undefined;
@@ -87,10 +98,11 @@ export function liveLogs(
     return async <Row>(query: string, values?: Values) => (await api.sql<Row>(query, values, signal)).rows;
   }
 
-  async function* walk(ask: Ask, { text, from, to }: LogFilter, start: Pick<Walk, "side" | "key"> & { most?: number }) {
+  async function* walk(ask: Ask, { text, from, to }: LogFilter, start: Pick<Walk, "side" | "key" | "step">) {
     const most = text ? sizes.withText : sizes.withoutText;
     let isAtEnd = start.key === END && to === undefined;
-    for await (const stretch of searchRangesOf(ask, { most, ...start, from, to, newest: newest ?? Date.now() })) {
+    const known = { stored: stored.lines, newest: newest ?? Date.now() };
+    for await (const stretch of searchRangesOf(ask, { most, ...start, from, to, ...known })) {
       if (isAtEnd && stretch.times) newest = stretch.times.to - 1;
       isAtEnd = false;
       yield stretch;
@@ -107,9 +119,9 @@ export function liveLogs(
       const { test, values } = where(filter, stretch);
       const grain = grainOf(barWidthFor(times ? times.to - times.from : 0));
       const rows = await ask<(typeof counts)[number]>(
-        `SELECT floor(epoch_ms(ts) / ${grain})::BIGINT * ${grain} AS "at", count(*) AS lines,
+        `SELECT floor(epoch_ms(min(ts)) / ${grain})::BIGINT * ${grain} AS "at", count(*) AS lines,
            count(*) FILTER (${among(PROBLEMS)}) AS problems, epoch_ms(min(ts)) AS "first", epoch_ms(max(ts)) AS "last"
-         FROM logs WHERE ${test} GROUP BY 1`,
+         FROM logs WHERE ${test} GROUP BY ${barOf(grain)}`,
         values,
       );
       if (times) counts.push(...rows);
@@ -133,8 +145,7 @@ export function liveLogs(
     async *patterns(filter, signal) {
       const ask = asking(signal);
       let counts: PatternCounts = { patterns: [], isCut: false };
-      // Grouping costs about as much as reading the text.
-      for await (const stretch of walk(ask, filter, { side: "before", key: END, most: sizes.withText })) {
+      for await (const stretch of walk(ask, filter, { side: "before", key: END })) {
         counts = await addPatterns(counts, ask, stretch, where(filter, stretch));
         yield counts;
       }
@@ -144,7 +155,8 @@ export function liveLogs(
       const ask = asking(signal);
       const order = side === "after" ? "ASC" : "DESC";
       let wanted = PAGE;
-      for await (const stretch of walk(ask, filter, { side, key })) {
+      const step = leavesOutLines(filter) ? Infinity : FEW / 2;
+      for await (const stretch of walk(ask, filter, { side, key, step })) {
         const { test, values } = where(filter, stretch);
         const takesText = Boolean(filter.text) || stretch.size <= FEW;
         const rows = await ask<LogLine>(
@@ -185,13 +197,20 @@ export function liveLogs(
     },
 
     async lastWritten({ name, lastLineAt }) {
-      // Later answers read only the newest blocks. A line from the future would stretch the axis as its arrival did.
-      const [row] = await asking()<{ ts: string | null }>(
-        "SELECT max(ts) AS ts FROM logs WHERE cluster = $name AND ts BETWEEN $since::TIMESTAMP AND $until::TIMESTAMP",
-        { name, since: lastTimes.get(name) ?? "-infinity", until: lastLineAt ?? new Date().toISOString() },
-      );
-      if (row?.ts) lastTimes.set(name, row.ts);
-      return row?.ts ?? null;
+      // A line from the future would stretch the axis as its arrival did.
+      const until = lastLineAt ?? new Date().toISOString();
+      async function lastSince(since: string): Promise<string | null> {
+        const [row] = await asking()<{ ts: string | null }>(
+          "SELECT max(ts) AS ts FROM logs WHERE cluster = $name AND ts BETWEEN $since::TIMESTAMP AND $until::TIMESTAMP",
+          { name, since, until },
+        );
+        return row?.ts ?? null;
+      }
+      // Only the first answer about old logs reads more than the newest blocks.
+      const recently = new Date(Date.parse(until) - USUAL_DELAY).toISOString();
+      const last = (await lastSince(lastTimes.get(name) ?? recently)) ?? (await lastSince("-infinity"));
+      if (last) lastTimes.set(name, last);
+      return last;
     },
 
     async around(file, line, reach) {

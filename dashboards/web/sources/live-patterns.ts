@@ -3,7 +3,7 @@ import { barWidthFor } from "../model/histogram.js";
 import { sumByPattern, type PatternCount, type PatternCounts } from "../model/patterns.js";
 import { LEVELS, type DataSource } from "../model/source.js";
 import type { ServerApi } from "./api.js";
-import type { Ask, Condition, SearchRange } from "./stretches.js";
+import { barOf, type Ask, type Condition, type SearchRange } from "./stretches.js";
 
 /** Of one stretch. With a span for each bar, more would near the server's limit on an answer's size. */
 const MOST_PATTERNS = 1500;
@@ -19,13 +19,13 @@ export async function addPatterns(
   const width = barWidthFor(times ? times.to - times.from : 0);
   const rows = await ask<PatternCount>(
     `SELECT pattern AS id, ${LEVEL_LIST}[max(severity)] AS level, sum(n)::BIGINT AS lines,
-       CASE WHEN min(lowest) = max(highest) THEN nullif(min(lowest), '') END AS node,
+       CASE WHEN bool_and(is_named) AND min(lowest) = max(highest) THEN min(lowest) END AS node,
        coalesce(list({'from': earliest, 'to': latest, 'count': n}) FILTER (earliest IS NOT NULL), []) AS spans
      FROM (
-       SELECT pattern, max(list_position(${LEVEL_LIST}, level)) AS severity, count(*) AS n,
-         min(coalesce(node, '')) AS lowest, max(coalesce(node, '')) AS highest,
+       SELECT pattern, list_position(${LEVEL_LIST}, level) AS severity, count(*) AS n,
+         count(node) = n AS is_named, min(node) AS lowest, max(node) AS highest,
          epoch_ms(min(ts)) AS earliest, epoch_ms(max(ts)) AS latest
-       FROM logs WHERE ${test} AND pattern IS NOT NULL GROUP BY pattern, epoch_ms(ts) // ${width})
+       FROM logs WHERE ${test} AND pattern IS NOT NULL GROUP BY pattern, level, ${barOf(width)})
      GROUP BY pattern ORDER BY max(severity) DESC NULLS LAST, lines DESC LIMIT ${MOST_PATTERNS}`,
     values,
   );

@@ -32,6 +32,7 @@ async function readOverview(api: ServerApi): Promise<Overview> {
     incidents,
     lostSources: sources.filter(({ lost }) => lost !== null),
     otherScopes: [...otherScopes],
+    lines: sources.reduce((sum, { lines }) => sum + lines, 0),
   };
 }
 

@@ -28,6 +28,10 @@ export interface Walk {
   to?: number;
   /** The most lines in a stretch. */
   most: number;
+  /** How many lines to take at a time, after a first minute that gives a quick answer. Without it, all that fit. */
+  step?: number;
+  /** The store holds at most this many lines. */
+  stored: number;
   /** Where the lines probably end, for a walk from `END`. */
   newest: number;
 }
@@ -43,15 +47,18 @@ const FIRST_WIDTH = 60_000;
 /** Times alone are quick to read. */
 const MOST_TIMES = 20_000_000;
 
-function during({ from, to }: Range): string {
+/** SQL for the number of a line's bar. `epoch_ms` would take twice as long. */
+export const barOf = (width: number): string => `epoch_us(ts) // ${width * 1000}`;
+
+export function during({ from, to }: Range): string {
   return `ts >= epoch_ms(${from}) AND ts < epoch_ms(${to})`;
 }
 
-/** Stops at `most` lines, which are then any of the range's. */
-async function sample(ask: Ask, range: Range, most: number): Promise<Sample> {
+/** Stops at `most` lines, which are then any of the range's. That keeps it to one core. */
+async function sample(ask: Ask, range: Range, most?: number): Promise<Sample> {
   const [row] = await ask<Sample>(
     `SELECT count(*) AS size, epoch_ms(min(ts)) AS "first", epoch_ms(max(ts)) AS "last"
-     FROM (SELECT ts FROM logs WHERE ${during(range)} LIMIT ${most})`,
+     FROM (SELECT ts FROM logs WHERE ${during(range)} LIMIT ${most ?? "ALL"})`,
   );
   return row!;
 }
@@ -82,6 +89,17 @@ function split({ from, to }: Range, side: Direction, edge: number): [Range, Rang
     { from: at, to },
   ];
   return side === "after" ? [earlier, later] : [later, earlier];
+}
+
+/** `range` without the gap that a walk meets first, or undefined if it has no lines. */
+async function pastGap(ask: Ask, range: Range, { side, stored }: Walk): Promise<Range | undefined> {
+  if (range.from >= range.to) return undefined;
+  if (stored <= MOST_TIMES) {
+    const { size, first, last } = await sample(ask, range);
+    return size === 0 ? undefined : { from: first, to: last + 1 };
+  }
+  const edge = await endOfGap(ask, range, side);
+  return edge === undefined ? undefined : split(range, side, edge)[1];
 }
 
 function splitAfter(range: Range, side: Direction, width: number): [Range, Range] {
@@ -129,18 +147,20 @@ async function* byPlace(ask: Ask, walk: Walk, at: number): AsyncIterable<SearchR
 }
 
 async function* byTime(ask: Ask, walk: Walk): AsyncIterable<SearchRange> {
-  const { side, key, from = BEGINNING, to = END.at, most, newest } = walk;
+  const { side, key, from = BEGINNING, to = END.at, most, step, stored, newest } = walk;
+  const fitsInOne = stored < most;
   const start = key.at === UNDATED ? BEGINNING : side === "after" ? key.at : key.at + 1;
   let [, rest] = split({ from, to }, side, start);
   let width = FIRST_WIDTH + (rest.to === END.at && side === "before" ? Math.max(0, END.at - newest) : 0);
+  if (fitsInOne && step === undefined) width = Infinity;
   while (rest.from < rest.to) {
     const [near, far] = splitAfter(rest, side, width);
-    const { size, first, last } = await sample(ask, near, most);
+    const { size, first, last } = await sample(ask, near, stored <= MOST_TIMES ? undefined : most);
     const times = { from: first, to: last + 1 };
     if (size === 0) {
-      const edge = await endOfGap(ask, far, side);
-      if (edge === undefined) return;
-      [, rest] = split(far, side, edge);
+      const next = await pastGap(ask, far, walk);
+      if (!next) return;
+      rest = next;
       width = FIRST_WIDTH;
     } else if (size < most) {
       const { test, values } = pastKey(walk);
@@ -153,10 +173,11 @@ async function* byTime(ask: Ask, walk: Walk): AsyncIterable<SearchRange> {
         reached: side === "after" ? { at: times.to, file: "", line: 0 } : { at: first, file: "", line: 0 },
       };
       rest = far;
-      width = Math.ceil((Math.max(times.to - first, Math.min(width, FIRST_WIDTH)) * most) / 2 / size);
+      const timePerLine = Math.max(times.to - first, Math.min(width, FIRST_WIDTH)) / size;
+      width = fitsInOne && (step ?? 0) >= stored ? Infinity : Math.ceil(timePerLine * Math.min(step ?? most, most / 2));
     } else if (near.to - near.from > 1) {
       [, rest] = split(rest, side, (await firstMet(ask, near, side)) ?? (side === "after" ? near.to : near.from));
-      width = Math.ceil((times.to - first) / 4);
+      width = Math.ceil(((times.to - first) * most) / size / 4);
     } else {
       yield* byPlace(ask, walk, near.from);
       rest = far;

@@ -30,10 +30,11 @@ async function countSides(
   filter: LogFilter & { from: number },
   signal: AbortSignal,
 ): Promise<Sides> {
-  const after = await countAll(source, filter, signal);
-  const later = { ...after, from: filter.from, to: timesOf(after.patterns)?.to ?? filter.to ?? filter.from + 1 };
-  const baseline = baselineOf({ from: later.from, to: filter.to ?? later.to });
-  const before = await countAll(source, { ...filter, ...baseline }, signal);
+  const counting = countAll(source, filter, signal);
+  const end = filter.to ?? timesOf((await counting).patterns)?.to ?? filter.from + 1;
+  const baseline = baselineOf({ from: filter.from, to: end });
+  const [before, after] = await Promise.all([countAll(source, { ...filter, ...baseline }, signal), counting]);
+  const later = { ...after, from: filter.from, to: timesOf(after.patterns)?.to ?? end };
   return [{ ...before, ...baseline, from: timesOf(before.patterns)?.from ?? baseline.from }, later];
 }
 
