@@ -8,15 +8,20 @@ const REST = 16 * TRIAL;
 const LONGEST_KEY = 2000;
 
 /** Remembers what a pure function gave for texts that keep coming back, in bounded memory. */
-export class Memo<Value> {
-  private readonly values = new Map<string, Value>();
+export class Memo<Value, Key extends string | number = string> {
+  private readonly values = new Map<Key, Value>();
   private lookUps = 0;
   private hits = 0;
   private resting = 0;
 
   constructor(private readonly most = 8192) {}
 
-  get(key: string): Value | undefined {
+  /** Nothing is looked up or kept for now. */
+  get isResting(): boolean {
+    return this.resting > 0;
+  }
+
+  get(key: Key): Value | undefined {
     if (this.resting > 0) {
       this.resting--;
       return undefined;
@@ -32,9 +37,9 @@ export class Memo<Value> {
     return this.resting === 0 && key.length <= LONGEST_KEY;
   }
 
-  set(key: string, value: Value): void {
+  set(key: Key, value: Value): void {
     if (this.values.size >= this.most) this.values.clear();
-    this.values.set(detach(key), value);
+    this.values.set(typeof key === "string" ? (detach(key) as Key) : key, value);
   }
 
   private judge(): void {

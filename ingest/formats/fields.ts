@@ -12,6 +12,8 @@ const UNITS: Record<string, number> = {
 };
 const DURATION_PART = /(\d{1,12}(?:\.\d{1,12})?)(ms|µs|μs|us|ns|h|m|s)/g;
 
+export const UNDER_A_SECOND = /^\d{1,3}(?:\.\d+)?[nµm]s/;
+
 /** Go's `1m3.5s`, in milliseconds. */
 export function parseDuration(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
@@ -71,19 +73,31 @@ export class Fields {
   private parsed: Record<string, unknown> | undefined;
 
   constructor(
-    readonly message: string,
+    private readonly whole: string,
     readonly logger: string,
     private readonly json: string,
     private readonly captures: ReadonlyMap<string, string> | undefined,
   ) {}
 
+  get message(): string {
+    return this.whole;
+  }
+
   /** The first of `keys` that has a value. Fields get renamed between releases, hence several. */
   text(...keys: string[]): string | undefined {
     for (const key of keys) {
-      const value = this.captures?.get(key) ?? (this.json ? this.jsonField(key) : textField(this.message, key));
+      const value = this.field(key);
       if (value && value !== "<nil>") return value;
     }
     return undefined;
+  }
+
+  /**
+   * `start` begins with `^`, and matches no space or quote. Ask this first of a very common message: a rule
+   * that reads no more of a value is run once for all the lines that answer alike.
+   */
+  startsWith(key: string, start: RegExp): boolean {
+    return start.test(this.field(key) ?? "");
   }
 
   number(...keys: string[]): number | undefined {
@@ -99,6 +113,10 @@ export class Fields {
 
   get error(): string | undefined {
     return this.text("error", "err");
+  }
+
+  private field(key: string): string | undefined {
+    return this.captures?.get(key) ?? (this.json ? this.jsonField(key) : textField(this.whole, key));
   }
 
   private jsonField(key: string): string | undefined {

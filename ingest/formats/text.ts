@@ -1,9 +1,6 @@
-import { levelOf, skipSpaces, type Format, type Line } from "../line.js";
+import { levelOf, skipSpaces, type Line } from "../line.js";
 import { readDate, readKlogDate } from "../time/stamps.js";
-import { learnHeader, readKnownHeader } from "./known-headers.js";
 import { setLogger, setMessage, splitLogger } from "./loggers.js";
-
-const levelTagFormat = ({ stamp }: Line): Format => (stamp.clock === "local" ? "go" : "hclog");
 
 /** `[INFO]  logger: message`, which follows the date in both hclog and the Go log format before it. */
 export function readLevelTag(line: Line, at: number): boolean {
@@ -13,7 +10,7 @@ export function readLevelTag(line: Line, at: number): boolean {
   const level = close > 0 && levelOf(text, at + 1, text.charCodeAt(close - 1) === 32 ? close - 1 : close);
   if (!level) return false;
   line.level = level;
-  line.format = levelTagFormat(line);
+  line.format = line.stamp.clock === "local" ? "go" : "hclog";
   splitLogger(line, skipSpaces(text, close + 1));
   return true;
 }
@@ -65,15 +62,8 @@ const RSYSLOG_TAB = "#011";
 export function readDatedLine(line: Line): boolean {
   const { text, stamp } = line;
   if (!readDate(text, 0, stamp)) return false;
-  if (readKnownHeader(line, stamp.end)) {
-    line.format = levelTagFormat(line);
-    return true;
-  }
   const at = skipSpaces(text, stamp.end);
-  if (readLevelTag(line, at)) {
-    learnHeader(line, stamp.end);
-    return true;
-  }
+  if (readLevelTag(line, at)) return true;
   if (readCapnslog(line, at)) return true;
   if (text.charCodeAt(stamp.end) === 9 && readZapConsole(line, at)) return true;
   if (readLevelWord(line, at)) return true;

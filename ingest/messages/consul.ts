@@ -1,5 +1,5 @@
 import type { LogEvent } from "../events.js";
-import type { Fields } from "../formats/fields.js";
+import { UNDER_A_SECOND, type Fields } from "../formats/fields.js";
 import { headless, routine, rule, type Meaning, type MessageTable, type MessageRow } from "./rule.js";
 import {
   aclRefusal,
@@ -312,12 +312,11 @@ const DEREGISTER = /^\/v1\/agent\/(?:service|check)\/deregister\/([^?]+)/;
 
 const http: MessageRow[] = [
   rule(["Request finished", "Request <method> <url> (<latency>)"], (f) => {
-    const url = f.text("url") ?? "";
-    if (url.startsWith("/v1/agent/service/register")) return { type: "register-call", what: "service" };
-    if (url.startsWith("/v1/agent/check/register")) return { type: "register-call", what: "check" };
-    if (/[nµm]s$/.test(f.text("latency") ?? "")) return undefined;
+    if (f.startsWith("url", /^\/v1\/agent\/service\/register/)) return { type: "register-call", what: "service" };
+    if (f.startsWith("url", /^\/v1\/agent\/check\/register/)) return { type: "register-call", what: "check" };
+    if (f.startsWith("latency", UNDER_A_SECOND)) return undefined;
     // Blocking queries and streams are slow on purpose.
-    if (/index=|wait=|hash=|monitor|pprof|snapshot|leave|metrics\/stream/.test(url)) return undefined;
+    if (/index=|wait=|hash=|monitor|pprof|snapshot|leave|metrics\/stream/.test(f.text("url") ?? "")) return undefined;
     const took = f.duration("latency") ?? 0;
     return took > 1000 && { type: "slow-request", took };
   }).example(
@@ -325,10 +324,9 @@ const http: MessageRow[] = [
       "url=/v1/agent/check/register from=127.0.0.1:59240 latency=2.253709ms",
   ),
   rule(["Request error", "Request <method> <url>, error: <error...>"], (f) => {
-    const target = DEREGISTER.exec(f.text("url") ?? "")?.[1];
-    return (
-      target && /Unknown (?:service|check)|does not exist/i.test(f.error ?? "") && { type: "deregister-failed", target }
-    );
+    const isUnknown = /Unknown (?:service|check)|does not exist/i.test(f.error ?? "");
+    const target = isUnknown && DEREGISTER.exec(f.text("url") ?? "")?.[1];
+    return target && { type: "deregister-failed", target };
   }).example(
     "2025-03-04T10:00:00.000Z [ERROR] agent.http: Request error: method=PUT " +
       'url=/v1/agent/service/deregister/web-1 error="Unknown service \\"web-1\\""',

@@ -1,10 +1,10 @@
 import type { LogEvent } from "../events.js";
-import type { Fields } from "../formats/fields.js";
+import { UNDER_A_SECOND, type Fields } from "../formats/fields.js";
 import { routine, rule, type Meaning, type MessageRow } from "./rule.js";
 import { etcdMember } from "./values.js";
 
 function slowRequest(f: Fields): Meaning {
-  const took = f.duration("took") ?? 0;
+  const took = f.startsWith("took", UNDER_A_SECOND) ? 0 : (f.duration("took") ?? 0);
   return took > 1000 && { type: "slow-request", took };
 }
 

@@ -10,7 +10,7 @@ import { etcdMessages } from "./etcd.js";
 import { gossipMessages } from "./gossip.js";
 import { hashicorpRaft } from "./hashicorp-raft.js";
 import { kubernetesMessages } from "./kubernetes.js";
-import { Matcher, type Match } from "./matcher.js";
+import { Matcher, type Match, type Wording } from "./matcher.js";
 import { nomadMessages } from "./nomad.js";
 import { probeMessages } from "./probes.js";
 import { processMessages } from "./processes.js";
@@ -43,6 +43,11 @@ export function matchMessage(line: Line, system: System | undefined, trusted: bo
   if (!match || trusted) return match;
   const { rule, head, afterMemberId } = match.wording;
   return rule.headless || afterMemberId || head.length >= DISTINCTIVE ? match : undefined;
+}
+
+/** Whether every message that begins with `start` has this wording, or none if it is undefined. */
+export function isSettledBy(start: string, wording: Wording | undefined): boolean {
+  return matcher.isSettledBy(start, wording);
 }
 
 /** In hclog and klog text, `message: key=value` also fits the printf wording `message: <key...>`. */

@@ -1,4 +1,5 @@
 import type { System } from "../events.js";
+import { groupBy } from "../../support/collections.js";
 import { Trie } from "../trie.js";
 import type { TableInUse, Rule } from "./rule.js";
 import { captureSteps, splitWording, type Template } from "./templates.js";
@@ -76,12 +77,14 @@ function index(wordings: Wording[]): Trie<Wording[]> {
 export class Matcher {
   private readonly plain: Trie<Wording[]>;
   private readonly afterMemberId: Trie<Wording[]>;
+  private readonly byInitial: Map<string, Wording[]>;
 
   constructor(tables: TableInUse[]) {
     const wordings = tables.flatMap((table) =>
       table.rules.flatMap((rule) => rule.wordings.map((text) => compile(text, rule, table))),
     );
     this.plain = index(wordings.filter(({ afterMemberId }) => !afterMemberId));
+    this.byInitial = groupBy(wordings, ({ head }) => head.charAt(0).toLowerCase());
     this.afterMemberId = index(wordings.filter(({ afterMemberId }) => afterMemberId));
   }
 
@@ -91,6 +94,19 @@ export class Matcher {
       (start > 0 ? this.matchIn(this.afterMemberId, message, start, system) : undefined) ??
       this.matchIn(this.plain, message, 0, system)
     );
+  }
+
+  isSettledBy(start: string, wording: Wording | undefined): boolean {
+    if (/^[0-9a-f]*(?: |$)/.test(start)) return false;
+    if (wording && (wording.steps.length > 0 || wording.head.length >= start.length)) return false;
+    // A wording with a longer start is tried first.
+    const shortest = Math.min(wording?.head.length ?? 0, INDEXED_LETTERS);
+    const isRival = (other: Wording): boolean => {
+      const length = Math.min(other.head.length, start.length);
+      const mayFit = !other.afterMemberId && other.head.slice(1, length) === start.slice(1, length);
+      return mayFit && other !== wording && other.head.length >= shortest;
+    };
+    return !this.byInitial.get(start.charAt(0).toLowerCase())?.some(isRival);
   }
 
   private matchIn(

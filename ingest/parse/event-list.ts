@@ -1,10 +1,22 @@
 import type { EventType, LogEvent } from "../events.js";
+import type { EventTraits } from "../events/declare.js";
 import { traitsOf } from "../events/index.js";
 import type { Quote } from "../pastes/paste.js";
 import { detachAll } from "../line.js";
 import type { LineCounts, ParsedEvent, LoggingProcess } from "../parsed.js";
 import type { SourceClock } from "../time/source-clock.js";
-import { allFloods, endFloodsBefore, endOldFloods, fold, STORM_WITHIN, type Floods } from "./folding.js";
+import type { Clock } from "../time/stamps.js";
+import {
+  allFloods,
+  endFloodsBefore,
+  endOldFloods,
+  floodOf,
+  fold,
+  keepInFlood,
+  STORM_WITHIN,
+  type Flood,
+  type Floods,
+} from "./folding.js";
 import type { Restatements } from "./restatements.js";
 import { SECOND } from "../../support/durations.js";
 
@@ -35,9 +47,23 @@ export function relink(open: OpenEvents, held: ParsedEvent[]): void {
   for (const list of lists) for (const [n, copy] of list.entries()) list[n] = original(copy);
 }
 
+/** An event with all that has been looked up for it, so that it is quick to add again. */
+export interface AddedEvent {
+  event: LogEvent;
+  writer: number;
+  traits: EventTraits;
+  flood: Flood | undefined;
+  /** The list's, when the flood was looked up. */
+  sweeps: number;
+}
+
 /** Collects a source's events: dates those on lines without a timestamp, and folds floods. */
 export class EventList {
   private events: ParsedEvent[] = [];
+  /** While it is set, each event that is added is noted in it. */
+  noted: AddedEvent[] | undefined;
+  /** How often floods have been ended. */
+  private sweeps = 0;
   private dropping: { restatements: Restatements; counts: LineCounts } | undefined;
 
   constructor(
@@ -53,29 +79,48 @@ export class EventList {
     const { current, latest } = this.clock;
     const borrowedTime = ownTime === undefined && current.clock === "none";
     const { time, clock } = ownTime === undefined ? latest : { time: ownTime, clock: "zoned" as const };
-    const traits = traitsOf(event);
-    if (this.dropping?.restatements.isOne(event, traits, writer.index, borrowedTime ? NaN : time)) {
-      this.dropping.counts.restatements++;
-      return;
-    }
-    const { line, text } = at;
-    const parsed: ParsedEvent = {
-      event,
-      writer: writer.index,
-      line,
-      text,
-      time,
-      clock,
-      borrowedTime,
-      repeats: 1,
-      span: 0,
-    };
-    if (!borrowedTime && traits.fold && fold(this.open.floods, parsed, traits.fold)) return;
-    this.events.push(parsed);
+    const added = { event, writer: writer.index, traits: traitsOf(event), flood: undefined, sweeps: 0 };
+    this.noted?.push(added);
+    const parsed = this.take(added, at.line, at.text, time, clock, borrowedTime);
+    if (!parsed) return;
     // A banner or a caught signal belongs to the lines after it; a panic, to those before.
-    const leads = borrowedTime && (traits.precedesItsLines || this.open.awaitingTime.length > 0);
+    const leads = borrowedTime && (added.traits.precedesItsLines || this.open.awaitingTime.length > 0);
     const mayBeLate = ownTime === undefined && this.clock.isCollectors;
     if (mayBeLate || (borrowedTime && (clock === "none" || leads))) this.open.awaitingTime.push(parsed);
+  }
+
+  /** For the line last read, which has a timestamp of its own. Undefined if it is only counted. */
+  addAgain(added: AddedEvent, line: number, text: string): ParsedEvent | undefined {
+    const { time, clock } = this.clock.current;
+    return this.take(added, line, text, time, clock, false);
+  }
+
+  private take(
+    added: AddedEvent,
+    line: number,
+    text: string,
+    time: number,
+    clock: Clock,
+    borrowedTime: boolean,
+  ): ParsedEvent | undefined {
+    const { event, writer, traits } = added;
+    if (this.dropping?.restatements.isOne(event, traits, writer, borrowedTime ? NaN : time)) {
+      this.dropping.counts.restatements++;
+      return undefined;
+    }
+    const rule = borrowedTime ? undefined : traits.fold;
+    const flood = rule && this.floodOf(added, time, line);
+    if (flood && fold(flood, rule, event, time, line, text)) return undefined;
+    const parsed = { event, writer, line, text, time, clock, borrowedTime, repeats: 1, span: 0 };
+    if (flood) keepInFlood(flood, rule, parsed);
+    this.events.push(parsed);
+    return parsed;
+  }
+
+  private floodOf(added: AddedEvent, time: number, line: number): Flood {
+    if (added.flood && added.sweeps === this.sweeps) return added.flood;
+    added.sweeps = this.sweeps;
+    return (added.flood = floodOf(this.open.floods, added.event, added.writer, time, line));
   }
 
   /** Call for each line that has a timestamp, before its own events. */
@@ -96,6 +141,7 @@ export class EventList {
   drain(writers: LoggingProcess[]): ParsedEvent[] {
     const { events } = this;
     this.events = [];
+    this.sweeps++;
     endOldFloods(this.open.floods, this.clock.latest.time);
     if (this.open.awaitingTime.length > MOST_FOLDING) this.open.awaitingTime = [];
     return this.settle(events, writers).map(detachAll);
@@ -108,6 +154,7 @@ export class EventList {
     const isFolding = Math.abs(this.clock.latest.time - events[count - 1]!.time) < STORM_WITHIN;
     if (isFolding && events.length < MOST_FOLDING) return undefined;
     const taken = events.splice(0, count);
+    this.sweeps++;
     endFloodsBefore(this.open.floods, events[0]!.line);
     return this.settle(taken, writers);
   }

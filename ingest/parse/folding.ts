@@ -36,7 +36,8 @@ function subjectOf(event: LogEvent): string {
   return peer ? (peer.id ?? peer.name ?? withoutCallerPort(peer.address ?? "")) : (service ?? "");
 }
 
-function floodOf(floods: Floods, { event, writer, time, line }: ParsedEvent): Flood {
+/** A new one begins at `time` and `line`. */
+export function floodOf(floods: Floods, event: LogEvent, writer: number, time: number, line: number): Flood {
   const bySubject = floods.get(writer) ?? getOrAdd(floods, writer, () => new Map<string, Flood[]>());
   const { type } = event;
   const subject = subjectOf(event);
@@ -69,10 +70,10 @@ function placeOfVariant(kept: ParsedEvent[], event: LogEvent, by: string[] | und
   return n;
 }
 
-/** Says whether an earlier event now stands for `next`. A worse one is kept, so that its own line is the evidence. */
-export function fold(floods: Floods, next: ParsedEvent, rule: NonNullable<EventTraits["fold"]>): boolean {
-  const { event, time, line } = next;
-  const flood = floodOf(floods, next);
+type FoldRule = NonNullable<EventTraits["fold"]>;
+
+/** Says whether an earlier event now stands for this one. A worse one is kept, so that its own line is the evidence. */
+export function fold(flood: Flood, rule: FoldRule, event: LogEvent, time: number, line: number, text: string): boolean {
   const within = rule.storms && flood.lines >= STORM_LINES ? STORM_WITHIN : FOLD_WITHIN;
   if (time < flood.since || time - flood.since >= within) {
     flood.since = time;
@@ -83,17 +84,24 @@ export function fold(floods: Floods, next: ParsedEvent, rule: NonNullable<EventT
   flood.lines++;
   const { kept } = flood;
   const n = placeOfVariant(kept, event, rule.by);
-  const first = kept[n];
-  if (first?.time === time && first.text === next.text) {
+  if (n === kept.length) return false;
+  const first = kept[n]!;
+  if (first.time === time && first.text === text) {
     // A copy is counted as one later on.
-    Object.assign(flood, { since: time, line });
-  } else if (first && (first.event === event || sizeOf(event, rule.worst) <= sizeOf(first.event, rule.worst))) {
-    first.repeats++;
-    first.span = Math.max(first.span, time - first.time);
-    return true;
+    flood.since = time;
+    flood.line = line;
+    return false;
   }
-  if (n < MOST_VARIANTS) kept[n] = next;
-  return false;
+  if (first.event !== event && sizeOf(event, rule.worst) > sizeOf(first.event, rule.worst)) return false;
+  first.repeats++;
+  if (time - first.time > first.span) first.span = time - first.time;
+  return true;
+}
+
+/** For an event that did not fold: the next ones fold into it. */
+export function keepInFlood({ kept }: Flood, { by }: FoldRule, parsed: ParsedEvent): void {
+  const n = placeOfVariant(kept, parsed.event, by);
+  if (n < MOST_VARIANTS) kept[n] = parsed;
 }
 
 export function allFloods(floods: Floods): Flood[] {

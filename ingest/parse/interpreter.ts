@@ -1,5 +1,5 @@
 import type { EventList } from "./event-list.js";
-import type { LogEvent, System } from "../events.js";
+import type { EventType, LogEvent, System } from "../events.js";
 import { scanString } from "../formats/json.js";
 import type { Quote } from "../pastes/paste.js";
 import { Line } from "../line.js";
@@ -10,8 +10,9 @@ import { OwnNameFinder } from "./own-name.js";
 import type { LineCounts, LoggingProcess } from "../parsed.js";
 import type { Failure } from "../failures/grammar.js";
 import { failureFrom, readKnownFailure, type FailureReading } from "./known-failures.js";
-import { readKnownMessage, UNKNOWN_MESSAGE, type MessageReading } from "./known-messages.js";
+import { readWording, UNKNOWN_MESSAGE, type MessageReading } from "./known-messages.js";
 import { isFailure, isForeign, ownerOfFailure } from "./failure-lines.js";
+import { expectedSystem, hasAllErrorsRead, isRoutine, opensBlock } from "./line-kinds.js";
 import { continueMessage, type OpenMessage } from "./multi-line.js";
 import { advancePhase, phaseAt, uptimeAt } from "./phases.js";
 import type { SourceClock } from "../time/source-clock.js";
@@ -20,22 +21,16 @@ import type { Origin, Origins } from "./origins.js";
 const ETCD_CALLER = /"caller":"(?:mvcc|etcdserver|wal|rafthttp|embed|etcdmain|traceutil|v3rpc|membership)\//;
 const LOCAL_MEMBER = 'local-member-id":"';
 const ETCD_CLIENT = "etcd-client";
-
-/** Its value may go on in the next lines. */
-function opensBlock({ format, message }: Line): boolean {
-  return format === "hclog" && message !== "" && message.charCodeAt(message.length - 1) === 58;
-}
-
-/** Such a line is not searched for errors. */
-function isRoutine({ level, format, message }: Line): boolean {
-  return (
-    level === "debug" || level === "trace" || (level === "info" && format !== "klog" && !message.includes("too many"))
-  );
-}
-
-function expectedSystem({ system, format }: Line, ofProgram: System | undefined): System | undefined {
-  return system ?? (format === "zap" ? "etcd" : ofProgram);
-}
+/** What their origin remembers of these bears on later lines. */
+const CHANGE_ORIGIN = new Set<EventType>([
+  "scratch-run",
+  "process-started",
+  "process-stopping",
+  "process-failed",
+  "process-phase",
+  "member-status",
+  "node-conflict",
+]);
 
 type Header = Pick<Line, "text" | "program" | "format" | "level" | "logger" | "system">;
 
@@ -92,6 +87,11 @@ export class Interpreter {
 
   private set writer(writer: LoggingProcess | undefined) {
     this.state.writer = writer?.index ?? -1;
+  }
+
+  /** The next line may be that one's twin. */
+  get isAfterBareLine(): boolean {
+    return this.state.previous.isBare;
   }
 
   /** Says whether the line's message is known. */
@@ -225,7 +225,7 @@ export class Interpreter {
       format !== undefined || line.logger !== "" || origin.programSystem !== undefined || origin.distribution;
     const expected = expectedSystem(line, origin.programSystem);
     const foreign = line.program !== "" && isForeign(line, origin);
-    const reading = foreign && !vouched ? UNKNOWN_MESSAGE : readKnownMessage(line, expected, vouched);
+    const reading = foreign && !vouched ? UNKNOWN_MESSAGE : readWording(line, expected, vouched);
     const { wording } = reading;
     const writer = (this.writer = vouched || wording ? this.writerFor(line, origin, wording) : undefined);
 
@@ -259,13 +259,10 @@ export class Interpreter {
   private errorsIn(line: Line, message: MessageReading): readonly ReportedError[] {
     if (isRoutine(line)) return NO_ERRORS;
     if (line.level !== "warn" && line.level !== "error") return readErrors(line);
-    const reading = message.failure ?? readKnownFailure(line);
-    if (message.failure === null) message.failure = reading;
+    const reading = readKnownFailure(line);
     this.heldReading = reading;
     line.pattern = reading.pattern;
-    // In JSON any field may hold an error, except that etcd's known messages keep theirs in the usual ones.
-    const isAllRead = line.json === "" || (line.format === "zap" && message.wording !== undefined);
-    return isAllRead ? reading.errors : readErrors(line);
+    return hasAllErrorsRead(line, message.wording) ? reading.errors : readErrors(line);
   }
 
   private addErrors(errors: readonly ReportedError[], given: string[], line: Line, origin: Origin, at: Quote): void {
@@ -293,11 +290,13 @@ export class Interpreter {
     const time = this.time ?? NaN;
     const { state } = origin;
     const { type } = event;
+    if (CHANGE_ORIGIN.has(type)) origin.revision++;
     if (type === "scratch-run") return void (state.isScratchRun = event.running);
     if (type === "process-started" && event.stage < 0)
       Object.assign(state, { distribution: true, isScratchRun: false });
     if (state.isScratchRun && type !== "process-failed" && type !== "corruption") return;
     const phase = advancePhase(state.life, event, this.time);
+    if (phase) origin.revision++;
     const owner = origin.distribution && type.startsWith("process-") ? origin.agent("etcd") : this.writer!;
     const writer = (this.writer = origin.attribute(owner, event, time));
     if (type === "process-failed" && origin.program) this.events.add({ ...event, program: origin.program }, writer, at);

@@ -1,10 +1,10 @@
 // Reading a failure takes some fifty patterns, so each distinct one is read once.
 import {
-  hasOneFailureField,
+  ANY_HOST,
   jsonWithoutCall,
   messageWithoutCall,
-  sameButForCall,
   withoutAnyPort,
+  withoutCaller,
 } from "../failures/call-details.js";
 import { readFailure, type Failure } from "../failures/grammar.js";
 import { detach, Line } from "../line.js";
@@ -27,21 +27,13 @@ export interface FailureReading {
   pattern: number;
   /** Of JSON, only those in the fields that the grammar reads. */
   errors: readonly ReportedError[];
+  /** It was read with a stand-in for the caller's host, which shows nowhere in it. */
+  isForAnyCaller: boolean;
 }
 
-interface Known extends FailureReading, Pick<Line, "format" | "level" | "logger"> {
-  lookUps: number;
-}
+type Known = FailureReading & Pick<Line, "format" | "level" | "logger">;
 
 const known = new Memo<Known>();
-/** Most of etcd's warnings have no field that the grammar reads, other than their message. */
-const byMessageAlone = new Memo<Known>();
-
-/** A storm's few errors are told by compiled patterns, without cutting the details out. The commonest come first. */
-const common: { pattern: RegExp; reading: Known }[] = [];
-const MOST_COMMON = 12;
-const LOOK_UPS_PER_PATTERN = 500;
-
 const sharedByContent = new Memo<SharedFailure>();
 
 function shared(failure: Failure): SharedFailure {
@@ -51,7 +43,7 @@ function shared(failure: Failure): SharedFailure {
   return found;
 }
 
-function read(line: Line): Known {
+function read(line: Line, hasStandIn: boolean): Known {
   const { format, level, logger } = line;
   const found = readFailure(line);
   const failure: Failure = {
@@ -72,7 +64,7 @@ function read(line: Line): Known {
     ends: endsProcess(line),
     pattern: patternIdOf(line),
     errors,
-    lookUps: 0,
+    isForAnyCaller: hasStandIn && !JSON.stringify([failure, errors]).includes(ANY_HOST),
   };
 }
 
@@ -80,49 +72,24 @@ function hasHeader(line: Line, { format, level, logger }: Known): boolean {
   return line.format === format && line.level === level && line.logger === logger;
 }
 
-function findCommon(line: Line): Known | undefined {
-  for (let n = 0; n < common.length; n++) {
-    const entry = common[n]!;
-    if (!hasHeader(line, entry.reading) || !entry.pattern.test(line.message)) continue;
-    if (n > 1) common.splice(n - 1, 2, entry, common[n - 1]!);
-    return entry.reading;
-  }
-  return undefined;
-}
-
-function lookUpByMessage(line: Line): Known {
-  const found = byMessageAlone.get(line.message);
-  if (found && hasHeader(line, found)) return found;
-  const reading = lookUp(line);
-  if (byMessageAlone.wants(line.message)) byMessageAlone.set(line.message, reading);
-  return reading;
-}
-
-export function readKnownFailure(line: Line): FailureReading {
-  if (line.format === "zap" && line.json === line.text && hasOneFailureField(line.json)) return lookUpByMessage(line);
-  const isPlainText = line.json === "" && line.format !== undefined;
-  const reading = isPlainText ? findCommon(line) : undefined;
-  if (reading) return reading;
-  const found = lookUp(line);
-  if (isPlainText && ++found.lookUps % LOOK_UPS_PER_PATTERN === 0) {
-    common.length = Math.min(common.length, MOST_COMMON - 1);
-    common.push({ reading: found, pattern: sameButForCall(line.message) });
-  }
-  return found;
-}
-
-function lookUp(line: Line): Known {
+function lookUp(line: Line, message: string, json: string, hasStandIn: boolean): Known {
   const { format, level, logger } = line;
-  const message = messageWithoutCall(line.message);
-  const json = line.json && jsonWithoutCall(line.json);
   // Without a header, what stands before the message counts too.
   const key = format === undefined ? `${line.text.slice(0, 4)}${message}` : message + json;
   const found = known.get(key);
   if (found && hasHeader(line, found)) return found;
   const parts = { text: detach(line.text), logger: detach(logger), message: detach(message), json: detach(json) };
-  const reading = read(Object.assign(new Line(), { format, level }, parts));
+  const reading = read(Object.assign(new Line(), { format, level }, parts), hasStandIn);
   if (known.wants(key)) known.set(key, reading);
   return reading;
+}
+
+export function readKnownFailure(line: Line): FailureReading {
+  const message = messageWithoutCall(line.message);
+  const json = line.json && jsonWithoutCall(line.json);
+  const [anyMessage, anyJson] = [withoutCaller(message), withoutCaller(json)];
+  const forAnyone = anyMessage === message && anyJson === json ? undefined : lookUp(line, anyMessage, anyJson, true);
+  return forAnyone?.isForAnyCaller ? forAnyone : lookUp(line, message, json, false);
 }
 
 /** What the process that logged a failure adds to it. */

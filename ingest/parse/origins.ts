@@ -57,6 +57,8 @@ function newOriginState(program: string): OriginState {
 /** The lines that share a host and program in one source. They can still come from several systems and nodes. */
 export class Origin {
   readonly programSystem: System | undefined;
+  /** Goes up whenever the same line might be read differently from now on, except when only the latest writer changes. */
+  revision = 0;
 
   constructor(
     readonly host: string,
@@ -87,6 +89,7 @@ export class Origin {
     ) {
       for (const [system, writer] of state.agents) state.earlierExcerpt.set(system, writer);
       state.agents.clear();
+      this.revision++;
       state.latest = undefined;
       state.newest = time;
     }
@@ -139,6 +142,7 @@ export class Origin {
       writer = this.use(this.writerAt(match?.[0]) ?? this.create("agent", writer.system));
     }
     const claims = this.claimsOf(writer);
+    if ((self.id && !claims.id) || (self.name && !claims.name) || (address && !claims.address)) this.revision++;
     claims.id ??= self.id && detach(self.id);
     claims.name ??= self.name && detach(self.name);
     claims.address ??= address && detach(address);
@@ -171,6 +175,7 @@ export class Origin {
   }
 
   private use(writer: LoggingProcess): LoggingProcess {
+    if (writer.system && this.state.agents.get(writer.system) !== writer.index) this.revision++;
     if (writer.system) this.state.agents.set(writer.system, writer.index);
     this.state.latest = writer.index;
     return writer;
@@ -192,6 +197,7 @@ export class Origin {
       gap: undefined,
     };
     writers.push(writer);
+    this.revision++;
     return writer;
   }
 }

@@ -1,26 +1,34 @@
 import { Continuations } from "./continuation-lines.js";
 import { Coverage } from "./coverage.js";
 import { attributeToSupervised } from "../envelopes/supervisors.js";
-import { EventList } from "./event-list.js";
+import { stillHold, substitute, withUptime, type Effects } from "./effects.js";
+import { EventList, type AddedEvent } from "./event-list.js";
 import { Interpreter } from "./interpreter.js";
+import { readWording } from "./known-messages.js";
+import { expectedSystem } from "./line-kinds.js";
 import { isPlain, readLine } from "../envelopes/read-line.js";
 import { readHeading } from "../pastes/headings.js";
 import { Pastes } from "../pastes/index.js";
 import type { PasteOutput, Quote } from "../pastes/paste.js";
 import { newParserState, type ParserState } from "./parser-state.js";
-import { detach, detachAll, forEachLine, Line } from "../line.js";
+import { detach, detachAll, Line } from "../line.js";
 import type { UserMessage } from "../messages/user-messages.js";
 import type { LineCounts, LineRecord, ParsedEvent, ParsedSource, LoggingProcess } from "../parsed.js";
 import { patternIdOf } from "../patterns/pattern.js";
 import { PatternCounter } from "../patterns/tally.js";
-import { phaseAt } from "./phases.js";
+import { phaseAt, uptimeAt } from "./phases.js";
 import { ownProgram } from "../systems/programs.js";
 import { Restatements } from "./restatements.js";
 import { Fragments } from "./records.js";
 import { SourceClock } from "../time/source-clock.js";
 import type { Clock } from "../time/stamps.js";
-import { Origins } from "./origins.js";
+import { Origins, type Origin } from "./origins.js";
 import { quotable } from "../quotes.js";
+import { sharedTemplates, type LineTemplates } from "./templates/index.js";
+import type { LineTemplate } from "./templates/template.js";
+
+const CARRIAGE_RETURN = 13;
+const MOST_EFFECTS = 1000;
 
 /** Turns one source's lines into events. It does no I/O, and knows nothing of other sources. */
 export class SourceParser {
@@ -37,6 +45,9 @@ export class SourceParser {
   private lastClock: Clock = "none";
   /** The line at hand came while its process was starting or stopping. */
   private isTransient = false;
+  private readonly effects = new Map<LineTemplate, Effects>();
+  /** The last line had a header, and no paste or fragment is open. */
+  private isBetweenRecords = false;
   private pasteWriter: LoggingProcess | undefined;
 
   /** To go on where another parser stopped, drain that one and pass its `state`. */
@@ -47,6 +58,8 @@ export class SourceParser {
     private readonly patterns: PatternCounter | null = new PatternCounter(),
     readonly state: ParserState = newParserState(),
     userMessages: UserMessage[] = [],
+    // A user's own wording may be about any part of a line.
+    private readonly templates: LineTemplates | null = userMessages.length > 0 ? null : sharedTemplates,
   ) {
     this.counts = state.counts;
     this.clock = new SourceClock(state.clock);
@@ -76,48 +89,163 @@ export class SourceParser {
   /** `text` holds whole lines. */
   pushText(text: string): void {
     const plain = isPlain(text);
+    const templates = plain ? this.templates : null;
     // Storing a new string in an old object costs the garbage collector a note each time.
     const line = (this.line = new Line());
-    forEachLine(text, (raw) => {
-      line.reset(raw, plain);
-      readLine(line, this.fragments.incomplete);
-      this.takeLine(raw);
-    });
+    let next = templates?.match(text, 0);
+    for (let start = 0, after; start < text.length; start = after) {
+      const template = next;
+      after = template ? template.pattern.lastIndex : text.indexOf("\n", start) + 1 || text.length + 1;
+      const end = after - 2 >= start && text.charCodeAt(after - 2) === CARRIAGE_RETURN ? after - 2 : after - 1;
+      const raw = text.slice(start, end);
+      next = templates?.match(text, after);
+      // Only a header on the next line shows that this one is whole.
+      if (template && next && this.isBetweenRecords) {
+        this.takeByTemplate(template, raw, text, start);
+      } else {
+        line.reset(raw, plain);
+        readLine(line, this.fragments.incomplete);
+        this.takeLine(raw);
+        if (!template && line.format !== undefined) templates?.learnFrom(raw, after - end);
+      }
+    }
   }
 
   private takeLine(raw: string): void {
     const { line, clock, counts } = this;
     const number = ++counts.lines;
+    this.isBetweenRecords = false;
     if (!this.fragments.complete(line, number)) return this.record(raw, undefined, "formatted");
     const continues = this.interpreter.continues(line, raw.length);
     if (!continues) clock.read(line, number);
     if (line.text === "") return this.record(raw, undefined, "blank");
     if (continues) return this.record(raw, this.interpreter.writer, "formatted", false);
     if (line.format !== undefined) this.pastes.finish();
-    if (clock.current.clock !== "none") {
-      if (clock.current.clock !== this.lastClock) this.state.clocks[clock.current.clock] ??= clock.current.time;
-      this.lastClock = clock.current.clock;
-      this.events.dated();
-    }
-    const { state } = this;
+    if (clock.current.clock !== "none") this.noteDated();
     if (line.format === undefined && line.program === "" && this.takeHeading())
       return this.record(raw, undefined, "known");
+    const origin = this.originOfLine();
+    if (clock.current.clock !== "none") origin.notice(clock.current);
+    this.interpret(raw, origin);
+    this.isBetweenRecords =
+      !this.interpreter.isAfterBareLine && line.format !== undefined && !this.fragments.incomplete;
+  }
+
+  /** `raw` is at `start` in `text`, and the next line has a header. */
+  private takeByTemplate(template: LineTemplate, raw: string, text: string, start: number): void {
+    const { line, clock } = this;
+    const number = ++this.counts.lines;
+    this.interpreter.finish();
+    template.readStamps(text, start, line);
+    clock.read(line, number);
+    this.noteDated();
+    const effects = this.effects.get(template);
+    if (!effects) template.readHeader(raw, line);
+    const origin = effects?.origin ?? this.originOfLine();
+    origin.notice(clock.current);
+    if (effects && stillHold(effects, clock.current.time)) {
+      const reading =
+        effects.ownEvents !== undefined && template.read(text, start, start + raw.length, effects.system, line);
+      if (!reading || substitute(effects, reading)) return this.repeat(effects, template, raw);
+    }
+    template.readHeader(raw, line);
+    this.interpretAndWatch(template, raw, this.originOfLine());
+  }
+
+  private repeat(effects: Effects, template: LineTemplate, raw: string): void {
+    const { line, state } = this;
+    const { current, latest } = this.clock;
+    const { origin, writer, tally, isKnown, isFailure } = effects;
+    const { host, level } = template.example;
+    const number = this.counts.lines;
+    if (host !== "") state.lastHost = host;
+    this.coverage.add(writer, number, current, level);
+    if (isFailure && !isKnown) this.counts.unexplained++;
+    if (tally) this.patterns?.addTo(tally, raw, number, latest, isFailure && isKnown, effects.isTransient);
+    const { added } = effects;
+    for (let n = 0; n < added.length; n++) {
+      const kept = this.events.addAgain(added[n]!, number, template.textOf(raw));
+      if (kept?.event.type === "failure")
+        kept.event = withUptime(kept.event, uptimeAt(origin.state.life, current.time));
+    }
+    if (!this.onLine) return;
+    template.readHeader(raw, line);
+    line.pattern = effects.pattern;
+    this.report(raw, raw, writer.index, isKnown ? "known" : "formatted");
+  }
+
+  private interpretAndWatch(template: LineTemplate, raw: string, origin: Origin): void {
+    const { line, events, interpreter } = this;
+    const { revision, state } = origin;
+    const { latest, life } = state;
+    const added: AddedEvent[] = [];
+    this.fragments.joined = undefined;
+    events.noted = added;
+    const isKnown = this.interpret(raw, origin);
+    interpreter.finish();
+    events.noted = undefined;
+    const { writer } = interpreter;
+    if (!writer || origin.revision !== revision || state.latest !== latest) return;
+    const system = expectedSystem(line, origin.programSystem);
+    const reading = readWording(line, system, true);
+    if (this.effects.size >= MOST_EFFECTS) this.effects.clear();
+    this.effects.set(template, {
+      origin,
+      revision,
+      latestWriter: latest,
+      phase: phaseAt(life, interpreter.time),
+      hasUptime: uptimeAt(life, interpreter.time) !== undefined,
+      writer,
+      isKnown,
+      isFailure: line.level === "warn" || line.level === "error",
+      isTransient: this.isTransient,
+      pattern: line.pattern,
+      tally: this.patterns?.latest,
+      added,
+      system,
+      wording: reading.wording,
+      ownEvents: template.isConstant && template.wording === reading.wording ? undefined : reading.events.length,
+    });
+    for (const { event } of added) detachAll(event);
+  }
+
+  private noteDated(): void {
+    const { time, clock } = this.clock.current;
+    if (clock !== this.lastClock) this.state.clocks[clock] ??= time;
+    this.lastClock = clock;
+    this.events.dated();
+  }
+
+  private originOfLine(): Origin {
+    const { line, state } = this;
     if (line.host === "") line.program ||= state.heading.program;
     else if (line.host !== state.lastHost) state.lastHost = detach(line.host);
     if (line.format === undefined) attributeToSupervised(line, ownProgram);
-    const origin = this.origins.of(line.host || state.heading.host, line.program);
-    if (clock.current.clock !== "none") origin.notice(clock.current);
+    return this.origins.of(line.host || state.heading.host, line.program);
+  }
+
+  /** Says whether the line's message is known. */
+  private interpret(raw: string, origin: Origin): boolean {
+    const { line, counts } = this;
     const known = this.interpreter.read(line, origin, raw.length);
     const { writer } = this.interpreter;
     const { phase } = origin.state.life;
     this.isTransient =
       phase !== "ready" && phase !== undefined && phaseAt(origin.state.life, this.interpreter.time) !== undefined;
-    if (writer) this.coverage.add(writer, number, clock.current, line.level);
-    if (known) return this.record(raw, writer, "known", !this.interpreter.isWaivedByUser);
-    if (line.format !== undefined || (writer && (line.wrapped || line.program === ""))) {
+    if (writer) this.coverage.add(writer, counts.lines, this.clock.current, line.level);
+    if (known) {
+      this.record(raw, writer, "known", !this.interpreter.isWaivedByUser);
+    } else if (line.format !== undefined || (writer && (line.wrapped || line.program === ""))) {
       if (line.level === "warn" || line.level === "error") counts.unexplained++;
-      return this.record(raw, writer, "formatted");
+      this.record(raw, writer, "formatted");
+    } else {
+      this.takePaste(raw);
     }
+    return known;
+  }
+
+  private takePaste(raw: string): void {
+    const { line, counts } = this;
     this.pasteWriter = undefined;
     const pasted = this.readPaste(detach(line.text));
     if (!pasted) counts.unrecognized++;
@@ -143,6 +271,8 @@ export class SourceParser {
   /** The source so far, with only the events that are new since the last call. */
   drain(): ParsedSource {
     this.coverage.flush();
+    for (const { added, ownEvents } of this.effects.values())
+      if (ownEvents) for (const { event } of added) detachAll(event);
     const { file, modified, clock } = this;
     const { counts, clocks, buildLog } = this.state;
     const { writers } = this.origins;
@@ -175,6 +305,7 @@ export class SourceParser {
     const heading = readHeading(this.line.text, this.state.lastHost);
     if (!heading) return false;
     this.pastes.finish();
+    this.effects.clear();
     this.state.heading = detachAll({ ...heading });
     return true;
   }
@@ -200,7 +331,7 @@ export class SourceParser {
     understood: LineRecord["understood"],
     isTallied = true,
   ): void {
-    const { line, continuations } = this;
+    const { line } = this;
     const number = this.counts.lines;
     const index = writer?.index ?? -1;
     const whole = this.fragments.joined ? line.text : raw;
@@ -210,11 +341,29 @@ export class SourceParser {
       if (isTallied)
         this.patterns?.add(line, whole, number, index, this.clock.latest, understood === "known", this.isTransient);
     }
-    if (!this.onLine) return;
+    if (this.onLine) this.report(raw, whole, index, understood);
+  }
+
+  private report(raw: string, whole: string, index: number, understood: LineRecord["understood"]): void {
+    const { line, continuations } = this;
+    const number = this.counts.lines;
+    const saysSomething = understood !== "blank" && !line.partial;
     if (saysSomething) continuations.read(line, this.clock.current, understood === "known");
     const { time, clock } = saysSomething ? continuations.state.stamp : this.clock.current;
     const level = saysSomething ? continuations.state.level : undefined;
     const { logger, message, pattern } = line;
-    this.onLine({ line: number, raw, whole, writer: index, time, clock, level, logger, message, pattern, understood });
+    this.onLine?.({
+      line: number,
+      raw,
+      whole,
+      writer: index,
+      time,
+      clock,
+      level,
+      logger,
+      message,
+      pattern,
+      understood,
+    });
   }
 }

@@ -48,7 +48,7 @@ export function advancePhase(life: Life, event: LogEvent, time: number | undefin
 
 export function phaseAt(life: Life, time: number | undefined): Phase | undefined {
   const { phase } = life;
-  if (!phase || time === undefined) return phase;
+  if (!phase || phase === "ready" || time === undefined) return phase;
   life.phaseAt ??= time;
   if (phase === "starting") life.startedAt ??= time;
   return Math.abs(time - life.phaseAt) > (LONGEST[phase] ?? Infinity) ? undefined : phase;

@@ -13,9 +13,11 @@ const MOST_TALLIES = 5000;
 /** A line's text keeps its whole chunk alive, so it is copied after this many more lines. */
 const LINES_BETWEEN_COPIES = 4096;
 
-interface Entry {
+export interface TallyEntry {
   tally: PatternTally;
   isBorrowingText: boolean;
+  /** It had to make room, so a further line of its pattern begins another. */
+  isDropped: boolean;
 }
 
 function quote({ text, ...place }: TalliedLine): TalliedLine {
@@ -38,10 +40,11 @@ function addTally(tally: PatternTally, later: PatternTally): void {
 
 export class PatternCounter {
   /** By writer or, for lines that have none, by host and program. Then by pattern. */
-  private readonly owners = new Map<number | string, Map<number, Entry>>();
+  private readonly owners = new Map<number | string, Map<number, TallyEntry>>();
   private size = 0;
-  private latest: PatternTally | undefined;
-  private borrowing: Entry[] = [];
+  /** That of the line last added. */
+  latest: TallyEntry | undefined;
+  private borrowing: TallyEntry[] = [];
   private dropped: PatternTallies["dropped"];
 
   constructor(private readonly mostTallies = MOST_TALLIES) {}
@@ -62,13 +65,26 @@ export class PatternCounter {
     const entry =
       this.owners.get(owner)?.get(id) ?? this.create(owner, id, line, { line: number, text: raw, time, clock });
     const { tally } = entry;
-    const { last } = tally;
-    this.latest = tally;
-    tally.count++;
-    if (isTransient) tally.transient++;
-    if (isKnown && severityOf(line.level) > severityOf("info")) tally.known++;
     if (line.level !== tally.level && line.level && severityOf(line.level) > severityOf(tally.level))
       tally.level = line.level;
+    this.addTo(entry, raw, number, when, isKnown && severityOf(line.level) > severityOf("info"), isTransient);
+  }
+
+  /** For a line with the pattern, writer and level of an earlier one. */
+  addTo(
+    entry: TallyEntry,
+    raw: string,
+    number: number,
+    { time, clock }: WrittenTime,
+    isKnownFailure: boolean,
+    isTransient: boolean,
+  ): void {
+    const { tally } = entry;
+    const { last } = tally;
+    this.latest = entry;
+    tally.count++;
+    if (isTransient) tally.transient++;
+    if (isKnownFailure) tally.known++;
     if (clock !== "none" && (clock === last.clock || last.clock === "none")) {
       last.time = time;
       last.clock = clock;
@@ -83,8 +99,7 @@ export class PatternCounter {
 
   /** What the grammar read in the line last added. */
   noteFailure({ level, activity, target, reason, ends }: EventOf<"failure">, text: string): void {
-    if (this.latest && !this.latest.failure)
-      this.latest.failure = detachAll({ level, activity, target, reason, ends, text });
+    if (this.latest) this.latest.tally.failure ??= detachAll({ level, activity, target, reason, ends, text });
   }
 
   finish(): PatternTallies {
@@ -114,7 +129,7 @@ export class PatternCounter {
     return { tallies: tallies.sort((a, b) => a.first.line - b.first.line), dropped: this.dropped };
   }
 
-  private entries(): Entry[] {
+  private entries(): TallyEntry[] {
     return [...this.owners.values()].flatMap((entries) => [...entries.values()]);
   }
 
@@ -126,7 +141,7 @@ export class PatternCounter {
     this.borrowing = [];
   }
 
-  private create(owner: number | string, id: number, line: Line, at: TalliedLine): Entry {
+  private create(owner: number | string, id: number, line: Line, at: TalliedLine): TallyEntry {
     const first = { line: at.line, text: keep(at.text), time: at.time, clock: at.clock };
     const tally: PatternTally = {
       id,
@@ -146,9 +161,9 @@ export class PatternCounter {
     return this.insert(owner, tally);
   }
 
-  private insert(owner: number | string, tally: PatternTally): Entry {
+  private insert(owner: number | string, tally: PatternTally): TallyEntry {
     if (this.size >= this.mostTallies) this.dropLeastTelling();
-    const entry = { tally, isBorrowingText: false };
+    const entry = { tally, isBorrowingText: false, isDropped: false };
     getOrAdd(this.owners, typeof owner === "number" ? owner : detach(owner), () => new Map()).set(tally.id, entry);
     this.size++;
     return entry;
@@ -162,7 +177,7 @@ export class PatternCounter {
     const doomed = new Set(ranked.slice(0, Math.ceil(ranked.length / 4)));
     for (const { count, level } of doomed) this.noteDropped(count, level);
     for (const [owner, entries] of this.owners) {
-      for (const [id, { tally }] of entries) if (doomed.has(tally)) entries.delete(id);
+      for (const [id, entry] of entries) if (doomed.has(entry.tally)) entry.isDropped = entries.delete(id);
       if (entries.size === 0) this.owners.delete(owner);
     }
     this.size -= doomed.size;

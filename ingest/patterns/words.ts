@@ -51,7 +51,8 @@ function hashOf(word: string): number {
 
 const hashesOf = (words: string): Set<number> => new Set(words.split(" ").map(hashOf));
 
-const TERMS_WITH_DIGITS = hashesOf("x509 X509 http2 ipv4 ipv6 IPv4 IPv6 k8s k3s rke2 sha256 base64 utf8 s3 S3 ec2 EC2");
+const TERMS = "x509 X509 http2 ipv4 ipv6 IPv4 IPv6 k8s k3s rke2 sha256 base64 utf8 s3 S3 ec2 EC2";
+const TERMS_WITH_DIGITS = hashesOf(TERMS);
 const VALUES = hashesOf(
   "true false True False TRUE FALSE null NULL nil Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec",
 );
@@ -207,6 +208,21 @@ export function hasFixedWords(text: string, from: number, to: number): boolean {
   hasher.reset();
   hasher.add(text, from, to);
   return hasher.words > 0;
+}
+
+export function variablePartsOf(text: string): { from: number; to: number }[] {
+  const places: number[] = [];
+  hasher.reset();
+  hasher.add(text, 0, text.length, places);
+  return places.flatMap((from, n) => (n % 2 === 0 ? { from, to: places[n + 1]! } : []));
+}
+
+const lettersOf = (text: string): string => text.replace(/[\d.]/g, "");
+const LETTERS_OF_TERMS = new Set(lettersOf(TERMS).split(" "));
+
+/** With other digits, this variable part could be a fixed word such as `x509`. */
+export function mayBeTerm(part: string): boolean {
+  return LETTERS_OF_TERMS.has(lettersOf(part));
 }
 
 /** Variable parts in a row, such as a date or a list, read as one. */

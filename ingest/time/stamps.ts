@@ -103,53 +103,8 @@ function readZone(text: string, into: Stamp): void {
   }
 }
 
-/** Compiling a pattern costs as much as reading some hundred dates. */
-const DATES_PER_LESSON = 2000;
-const WITH_MILLISECONDS = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3,9}Z/y;
-
-const digitAt = (text: string, at: number): number => text.charCodeAt(at) - 48;
-
-/** A busy log stays in one hour for long. A pattern checks all of such a date at once, and leaves seven digits to read. */
-class UsualHour {
-  private pattern: RegExp | undefined;
-  private start = 0;
-  private misses = 0;
-
-  read(text: string, at: number, into: Stamp): boolean {
-    const { pattern } = this;
-    if (!pattern) return false;
-    pattern.lastIndex = at;
-    if (!pattern.test(text)) return false;
-    const minute = digitAt(text, at + 14) * 10 + digitAt(text, at + 15);
-    const second = digitAt(text, at + 17) * 10 + digitAt(text, at + 18);
-    const fraction = digitAt(text, at + 20) * 100 + digitAt(text, at + 21) * 10 + digitAt(text, at + 22);
-    into.set(this.start + (minute * 60 + second) * 1000 + fraction, "zoned");
-    into.end = pattern.lastIndex;
-    return true;
-  }
-
-  learn(text: string, at: number, { time }: Stamp): void {
-    if (++this.misses % DATES_PER_LESSON !== 0) return;
-    WITH_MILLISECONDS.lastIndex = at;
-    this.pattern = undefined;
-    if (!WITH_MILLISECONDS.test(text)) return;
-    this.pattern = new RegExp(String.raw`${text.slice(at, at + 14)}\d\d:\d\d\.\d{3,9}Z`, "y");
-    this.start =
-      time - (twoDigits(text, at + 14) * 60 + twoDigits(text, at + 17)) * 1000 - Number(text.slice(at + 20, at + 23));
-  }
-}
-
-const usualHour = new UsualHour();
-
 /** `2021-09-29T02:44:30.385Z`, `2020-02-06 01:07:33.123456` and `2017/06/07 17:24:57`. */
 export function readDate(text: string, at: number, into: Stamp): boolean {
-  if (usualHour.read(text, at, into)) return true;
-  const isRead = readAnyDate(text, at, into);
-  if (isRead) usualHour.learn(text, at, into);
-  return isRead;
-}
-
-function readAnyDate(text: string, at: number, into: Stamp): boolean {
   const separator = text.charCodeAt(at + 4);
   if ((separator !== 45 && separator !== 47) || text.charCodeAt(at + 7) !== separator) return false;
   const year = twoDigits(text, at) * 100 + twoDigits(text, at + 2);

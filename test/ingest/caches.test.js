@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { seeded } from "../../bench/random.js";
-import { messageWithoutCall, sameButForCall } from "../../ingest/failures/call-details.ts";
+import { messageWithoutCall } from "../../ingest/failures/call-details.ts";
 import { parseTexts } from "../../ingest/parse/read.ts";
 import { WholeParser } from "../../ingest/parse/whole-parser.ts";
 import { buildReport } from "../../pipelines/diagnosis/build-report.ts";
@@ -38,12 +38,8 @@ test.for([
   ["method=PUT url=/v1/kv/a from=10.0.0.9:41000 error=EOF", ["41000", "41001"], ["kv/a", "agent/service/deregister/a"]],
 ])("a call's details are left out of %s, and nothing else is", ([fields, detail, substance]) => {
   const message = `Request error: ${fields}`;
-  const isSame = (other) => [
-    messageWithoutCall(other) === messageWithoutCall(message),
-    sameButForCall(message).test(other),
-  ];
-  expect(isSame(message.replace(...detail))).toEqual([true, true]);
-  expect(isSame(message.replace(...substance))).toEqual([false, false]);
+  expect(messageWithoutCall(message.replace(...detail))).toBe(messageWithoutCall(message));
+  expect(messageWithoutCall(message.replace(...substance))).not.toBe(messageWithoutCall(message));
 });
 
 test("a report is the same when restatements are only counted", () => {

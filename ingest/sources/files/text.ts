@@ -102,8 +102,8 @@ export async function* wholeLines(text: Text, longestLine: number, complain: (ca
         hold(first < 0 ? chunk : chunk.slice(0, first));
         if (first < 0) continue;
         const last = chunk.lastIndexOf("\n");
-        yield heldLine();
-        if (last > first) yield counted(chunk.slice(first + 1, last + 1));
+        // Joining makes a string of its own, which is quicker to read by letter than a slice of another.
+        yield [heldLine(), counted(chunk.slice(first + 1, last + 1))].join("");
         hold(chunk.slice(last + 1));
       }
     }

@@ -1,0 +1,48 @@
+// A busy log is a few dozen lines, over and over. Templates are learned from a sample of those that none matches.
+import { draftOf, LineTemplate } from "./template.js";
+import { TemplateTree } from "./tree.js";
+
+/** An excerpt is read sooner without any. */
+const LINES_BEFORE_LEARNING = 400;
+const MOST_TEMPLATES = 1000;
+const MOST_DRAFTS = 4000;
+/** A draft costs as much as reading some ten lines, so a log that needs no end of them is sampled ever more thinly. */
+const DRAFTS_PER_STEP = 24;
+const LONGEST_STEP = 500;
+
+export class LineTemplates {
+  private tree = new TemplateTree();
+  private size = 0;
+  /** The sources of those that one line has suggested. Compiling is dear, so it waits for a second. */
+  private readonly suggested = new Set<string>();
+  private drafts = 0;
+
+  constructor(
+    private untilSample = LINES_BEFORE_LEARNING,
+    private readonly draftsPerStep = DRAFTS_PER_STEP,
+  ) {}
+
+  /** Of the line at `start`. Its `pattern.lastIndex` is then the start of the next. */
+  match(text: string, start: number): LineTemplate | undefined {
+    return this.tree.match(text, start);
+  }
+
+  /** Give it each plain line that no template matched, and the length of its ending. */
+  learnFrom(raw: string, endingLength: number): void {
+    if (--this.untilSample > 0) return;
+    this.untilSample = Math.min(LONGEST_STEP, Math.ceil(++this.drafts / this.draftsPerStep));
+    const draft = draftOf(raw, endingLength === 2 ? "\r\n" : "\n");
+    if (!draft) return;
+    if (this.suggested.delete(draft.source)) return this.add(new LineTemplate(draft));
+    if (this.suggested.size >= MOST_DRAFTS) this.suggested.clear();
+    this.suggested.add(draft.source);
+  }
+
+  private add(template: LineTemplate): void {
+    if (++this.size % MOST_TEMPLATES === 0) this.tree = new TemplateTree();
+    this.tree.add(template);
+  }
+}
+
+/** They change no result, so all of a thread's parsers share them. */
+export const sharedTemplates = new LineTemplates();
