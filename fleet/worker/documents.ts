@@ -3,21 +3,21 @@
 //   engine      its engine as of some earlier commit. The lines since then are in the archive.
 //   rows        which rows readers have that may yet change, as of some earlier commit
 //   journal-N   how each commit since has changed that
-//   earlier-N   older engines, from which late lines are replayed
+//   earlier-ID  older engines, from which late lines are replayed
+//   earlier     what is known about those
 //   excerpt     the lines that another build needs
 import { deflateSync, inflateSync } from "node:zlib";
 import type { Checkpoint, CheckpointInfo } from "../../pipelines/live/checkpoints.js";
 import { decodeExcerpt, encodeExcerpt, type Excerpt } from "../../pipelines/live/excerpt.js";
+import { digestOf } from "../../support/digest.js";
 import type { Published, SavedPublished } from "./published.js";
 
-export const SCOPE_DOCUMENT = /^(?<kind>scope|engine|rows|excerpt|(?:journal|earlier)-\d+)\/(?<scope>.*)$/s;
+export const SCOPE_DOCUMENT = /^(?<kind>scope|engine|rows|excerpt|earlier|journal-\d+)\/(?<scope>.*)$/s;
 
-const earlier = ({ number }: CheckpointInfo): string => `earlier-${number}`;
+const earlier = (info: CheckpointInfo): string => `earlier-${digestOf(JSON.stringify(info))}`;
 const journal = (n: number): string => `journal-${n}`;
 
-export function checkpointDocument({ info, state }: Checkpoint): string {
-  return JSON.stringify({ info, state: deflateSync(state, { level: 1 }).toString("base64") });
-}
+export const packEngine = (state: string): string => deflateSync(state, { level: 1 }).toString("base64");
 
 export function readRows(documents: ReadonlyMap<string, string>): SavedPublished {
   const texts = [documents.get("rows") ?? "[]"];
@@ -26,19 +26,22 @@ export function readRows(documents: ReadonlyMap<string, string>): SavedPublished
 }
 
 export class ScopeDocuments {
-  /** The excerpt and the earlier engines. */
-  private readonly kept = new Map<string, string>();
+  /** Those that the topic has, or is about to. The oldest first. */
+  earlier: CheckpointInfo[];
+  private excerpt: string | undefined;
   /** Undefined deletes one. */
   private unsent = new Map<string, string | undefined>();
   private journals = 0;
   /** Once the journals are as long as `rows`, that is saved again, which bounds what a takeover reads. */
   private journalRoom = 0;
 
-  constructor(saved: ReadonlyMap<string, string> = new Map()) {
-    for (const [kind, document] of saved) {
-      if (kind === "excerpt" || kind.startsWith("earlier-")) this.kept.set(kind, document);
-      if (kind.startsWith("journal-")) this.journals++;
-    }
+  constructor(
+    private readonly readOnDemand: (kind: string) => Promise<string | undefined>,
+    saved: ReadonlyMap<string, string>,
+  ) {
+    this.earlier = JSON.parse(saved.get("earlier") ?? "[]") as CheckpointInfo[];
+    this.excerpt = saved.get("excerpt");
+    while (saved.has(journal(this.journals))) this.journals++;
   }
 
   saveRows(published: Published): void {
@@ -61,43 +64,35 @@ export class ScopeDocuments {
   }
 
   readExcerpt(): Excerpt {
-    return decodeExcerpt(this.kept.get("excerpt"));
+    return decodeExcerpt(this.excerpt);
   }
 
   saveExcerpt(excerpt: Excerpt): void {
-    this.keep("excerpt", encodeExcerpt(excerpt));
+    this.excerpt = encodeExcerpt(excerpt);
+    this.unsent.set("excerpt", this.excerpt);
   }
 
-  /** The oldest first. */
-  listEarlier(): CheckpointInfo[] {
-    const all = [...this.kept].flatMap(([kind, text]) =>
-      kind === "excerpt" ? [] : (JSON.parse(text) as Checkpoint).info,
-    );
-    return all.sort((a, b) => a.number - b.number);
-  }
-
-  readEarlier(info: CheckpointInfo): Checkpoint | undefined {
-    const document = this.kept.get(earlier(info));
-    if (!document) return undefined;
-    return { info, state: inflateSync(Buffer.from((JSON.parse(document) as Checkpoint).state, "base64")).toString() };
+  async readEarlier(info: CheckpointInfo): Promise<Checkpoint | undefined> {
+    const packed = this.unsent.get(earlier(info)) ?? (await this.readOnDemand(earlier(info)));
+    return packed === undefined ? undefined : { info, state: inflateSync(Buffer.from(packed, "base64")).toString() };
   }
 
   saveEarlier(info: CheckpointInfo, packed: string): void {
-    this.keep(earlier(info), packed);
+    this.earlier = [...this.earlier, info];
+    this.unsent.set(earlier(info), packed).set("earlier", JSON.stringify(this.earlier));
   }
 
   /** What has changed, with `scope` as given. Without one, the scope has gone, and its excerpt goes too. */
   take(scope: string | undefined, checkpoints: CheckpointInfo[]): Map<string, string | undefined> {
-    const wanted = new Set(scope === undefined ? [] : ["excerpt", ...checkpoints.map(earlier)]);
-    for (const kind of this.kept.keys())
-      if (!wanted.has(kind) && this.kept.delete(kind)) this.unsent.set(kind, undefined);
     const { unsent } = this;
+    const kept = scope === undefined ? [] : checkpoints;
+    const dropped = this.earlier.filter((info) => !kept.includes(info));
+    for (const info of dropped)
+      if (!kept.some((each) => earlier(each) === earlier(info))) unsent.set(earlier(info), undefined);
+    if (dropped.length > 0) unsent.set("earlier", kept.length > 0 ? JSON.stringify(kept) : undefined);
+    if (scope === undefined) unsent.set("excerpt", undefined);
+    this.earlier = kept;
     this.unsent = new Map();
     return unsent.set("scope", scope);
-  }
-
-  private keep(kind: string, document: string): void {
-    this.kept.set(kind, document);
-    this.unsent.set(kind, document);
   }
 }

@@ -11,10 +11,10 @@ import { topicOf, workersGroup } from "../topics.js";
 import { Archive } from "./archive.js";
 import { Checkpoints } from "./checkpoints.js";
 import type { WorkerContext } from "./context.js";
-import { SCOPE_DOCUMENT } from "./documents.js";
+import { SCOPE_DOCUMENT, ScopeDocuments } from "./documents.js";
 import type { Unsent } from "./published.js";
 import { Router } from "./router.js";
-import { partitionSchema, scopeSchema, type SavedPartition } from "./saved.js";
+import { partitionSchema, scopeSchema, type SavedPartition, type SavedScope } from "./saved.js";
 import { WorkerScope } from "./scope.js";
 
 const PARTITION = "partition";
@@ -147,6 +147,7 @@ export class Partition {
     const deadLetters = this.deadLetters.splice(0);
     const consumed = { group: workersGroup(context.config), positions: [position] };
     rest(this.held);
+    await checkpoints.locate(context.client);
     await this.transactions.commit(
       [...output, ...deadLetters, ...documents.flat(), ...this.router.takeUnsent()],
       consumed,
@@ -177,10 +178,17 @@ export class Partition {
       const document = own.get("scope");
       if (document === undefined) continue;
       const saved = this.checkpoints.parse(`scope/${name}`, document, scopeSchema);
-      const scope = new WorkerScope(name, this.context, this.archive, saved);
+      const scope = this.newScope(name, own, saved);
       this.scopes.set(name, scope);
       await scope.restore(saved, own);
     }
+  }
+
+  private newScope(name: string, documents = new Map<string, string>(), saved?: SavedScope): WorkerScope {
+    const { context, archive, checkpoints } = this;
+    const read = (kind: string): Promise<string | undefined> =>
+      checkpoints.readOnDemand(context.client, `${kind}/${name}`);
+    return new WorkerScope(name, context, archive, new ScopeDocuments(read, documents), saved);
   }
 
   /** The shortest, so that a late line never waits for another scope's long replay. */
@@ -190,7 +198,7 @@ export class Partition {
   }
 
   private takeRecord(record: IncomingRecord): string | undefined {
-    const { context, scopes, archive } = this;
+    const { context, scopes } = this;
     const shipped = decodeShipped(record);
     if (typeof shipped === "string") return shipped;
     if (context.maskSecrets) shipped.text &&= maskSecrets(shipped.text);
@@ -200,7 +208,7 @@ export class Partition {
       if (scopes.size >= context.limits.scopes)
         return `a partition has at most ${context.limits.scopes} scopes; liveLimits.scopes sets that`;
     }
-    const scope = getOrAdd(scopes, shipped.scope, () => new WorkerScope(shipped.scope, context, archive));
+    const scope = getOrAdd(scopes, shipped.scope, () => this.newScope(shipped.scope));
     const order = shipped.type === "lines" ? this.order.check(shipped, record.headers.via, record.timestamp) : {};
     if (order.notice) scope.take(order.notice, record.timestamp);
     const refusal = order.refusal ?? scope.take(shipped, record.timestamp);

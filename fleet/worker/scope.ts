@@ -13,7 +13,7 @@ import type { OutputRow } from "../changes.js";
 import type { ShippedRecord } from "../records.js";
 import type { Archive } from "./archive.js";
 import type { WorkerContext } from "./context.js";
-import { checkpointDocument, readRows, ScopeDocuments } from "./documents.js";
+import { packEngine, readRows, type ScopeDocuments } from "./documents.js";
 import { FLEET_NAMES, ScopeIncidents } from "./incidents.js";
 import { endingsAfter, withoutOverlap } from "./overlap.js";
 import { Published, type Unsent } from "./published.js";
@@ -39,7 +39,6 @@ export class WorkerScope {
   private readonly buffered = new Map<WorkerSource, { id: number; input: Input }>();
   private readonly published: Published;
   private readonly rows: ScopeRows;
-  private documents = new ScopeDocuments();
   /** Of the engine that the topic has. */
   private latest: Pick<SavedScope, "checkpoint" | "engineSavedAt"> = {};
   /** A takeover must not make the same events final again, since readers would get them twice. */
@@ -50,6 +49,7 @@ export class WorkerScope {
     readonly name: string,
     private readonly context: WorkerContext,
     private readonly archive: Archive,
+    private readonly documents: ScopeDocuments,
     saved?: SavedScope,
   ) {
     this.now = saved?.now ?? 0;
@@ -71,12 +71,11 @@ export class WorkerScope {
   ): Promise<void> {
     const { runner } = this;
     const state = documents.get("engine");
-    this.documents = new ScopeDocuments(documents);
     this.published.restore(readRows(documents));
     if (state && !checkpoint) this.documents.saveExcerpt(excerptOfFormat1(state));
     const isCurrent = engineVersion === this.engineVersion && state && checkpoint;
     const replay = isCurrent && runner.replayFrom({ info: checkpoint, state });
-    if (replay) runner.checkpoints = this.documents.listEarlier();
+    if (replay) runner.checkpoints = this.documents.earlier;
     else this.replayAll("its checkpoint is from another version or configuration");
     runner.replay?.scope.start(this.now);
     while (runner.replay) await this.replayRound(runner.replay, replay ? engineSavedAt : undefined);
@@ -116,7 +115,7 @@ export class WorkerScope {
     const { runner } = this;
     if (!runner.replay) {
       const from = runner.checkpointForReplay();
-      const checkpoint = from && this.documents.readEarlier(from);
+      const checkpoint = from && (await this.documents.readEarlier(from));
       if (!checkpoint || !runner.replayFrom(checkpoint)) this.replayAll("some lines came late");
     }
     if (runner.replay) await this.replayRound(runner.replay);
@@ -192,7 +191,7 @@ export class WorkerScope {
 
   private checkpoint(): void {
     const checkpoint = this.runner.checkpoint(this.now);
-    this.documents.saveEarlier(checkpoint.info, checkpointDocument(checkpoint));
+    this.documents.saveEarlier(checkpoint.info, packEngine(checkpoint.state));
     this.documents.saveExcerpt(this.runner.scope.excerpt());
     this.saveEngine(checkpoint);
   }
@@ -283,7 +282,7 @@ export class WorkerScope {
     if (!evaluation) return;
     this.rows.publishFinal(evaluation);
     const checkpoint = replay.checkpointIfDue(now);
-    if (checkpoint) this.replayed.set(checkpoint.info, checkpointDocument(checkpoint));
+    if (checkpoint) this.replayed.set(checkpoint.info, packEngine(checkpoint.state));
     this.replayed = new Map([...this.replayed].filter(([info]) => replay.checkpoints.includes(info)));
   }
 

@@ -1,6 +1,6 @@
 import type { LogEvent, Ref, System } from "../../ingest/events.js";
 import type { Input } from "../../ingest/input.js";
-import { profileOf, type RaftLibrary } from "../../ingest/systems/index.js";
+import { originalOf, profileOf, type RaftLibrary } from "../../ingest/systems/index.js";
 import type { ResolvedClock } from "../../ingest/time/resolve.js";
 import { compareText, groupBy } from "../../support/collections.js";
 import type { NamedEvent, NamedRef } from "../state/observation.js";
@@ -36,6 +36,13 @@ export interface Placement {
   event: NamedEvent;
 }
 
+interface Home {
+  cluster: ClusterIdentity;
+  nodes: NodeDirectory;
+  /** Whose stream it is. */
+  node: string | null;
+}
+
 /**
  * Who is who. Identity is often revealed late, so it is learned from all sources before the engine sees any event,
  * and the result does not depend on their order.
@@ -43,7 +50,8 @@ export interface Placement {
 export class Directory {
   readonly clusters: ClusterIdentity[];
   private readonly names = new GossipNames();
-  private readonly homes = new Map<LogStream, { cluster: ClusterIdentity; nodes: NodeDirectory }>();
+  private readonly homes = new Map<LogStream, Home>();
+  private readonly root: string;
 
   /** `isEstablished` says which node names a live engine already uses in a cluster. */
   constructor(
@@ -52,6 +60,7 @@ export class Directory {
     isEstablished?: (cluster: string, node: string) => boolean,
   ) {
     const root = commonFolder(inputs.map(({ source }) => source.file));
+    this.root = root;
     const recognised = inputs.flatMap((input) => findStreams(input, root));
     const streams = recognised.length > 0 ? recognised : inputs.flatMap((input) => findStreams(input, root, true));
     recogniseByNeighbours(streams);
@@ -88,22 +97,41 @@ export class Directory {
         streams: members,
         nodes: sorted,
       };
-      for (const stream of members) this.homes.set(stream, { cluster, nodes });
+      for (const stream of members)
+        this.homes.set(stream, { cluster, nodes, node: nodes.nameOfStream(stream) ?? null });
       return cluster;
     });
     this.clusters.sort((a, b) => compareText(a.name, b.name));
   }
 
   nodeOf(stream: LogStream): string | null {
-    return this.homes.get(stream)!.nodes.nameOfStream(stream) ?? null;
+    return this.homes.get(stream)!.node;
+  }
+
+  /**
+   * A guess at an input's streams from its own lines alone, so that its events can be placed until a new directory is
+   * made. `clusters` learns nothing from it. Undefined if a stream does not clearly belong to one of them.
+   */
+  guessStreams(input: Input, clock: ResolvedClock, earlier: LogStream[]): LogStream[] | undefined {
+    const streams = findStreams(input, this.root);
+    for (const stream of streams) collectClaims(stream, clock, this.names);
+    const own = new NodeDirectory(streams, [], () => false);
+    for (const stream of streams) {
+      const { index, follows } = stream.writer;
+      const before = earlier.findLast(({ writer }) => writer.index === index || writer.index === follows);
+      const home = before ? this.homes.get(before) : this.guessHome(stream, own.nameOfStream(stream));
+      if (!home) return undefined;
+      stream.system = home.cluster.system;
+      this.homes.set(stream, home);
+    }
+    return streams;
   }
 
   /** Undefined if the event is about somebody outside the cluster. */
   place(stream: LogStream, event: LogEvent, time: number): Placement | undefined {
-    const { cluster, nodes } = this.homes.get(stream)!;
+    const { cluster, nodes, node } = this.homes.get(stream)!;
     if (event.type === "pod-listed")
       return { cluster: this.clusterOfPod(event.peer.name!) ?? cluster, node: null, event: event as NamedEvent };
-    const node = nodes.nameOfStream(stream) ?? null;
     const find = (ref: Ref): string | undefined =>
       nodes.nameOf(ref.name ? { ...ref, name: this.names.plain(ref.name, stream.system, stream.input) } : ref, time);
     const named = (ref: Ref): NamedRef => ({
@@ -121,6 +149,17 @@ export class Directory {
     const pool =
       event.type === "member-status" ? { pool: this.names.isWan(event, stream.system) ? "wan" : "lan" } : undefined;
     return { cluster, node, event: { ...event, ...pool, peer: named(event.peer) } as NamedEvent };
+  }
+
+  private guessHome({ system, input, claims }: LogStream, name: string | undefined): Home | undefined {
+    const alike = this.clusters
+      .filter(({ streams }) => streams[0]!.input.override.cluster === input.override.cluster)
+      .filter((cluster) => originalOf(cluster.system) === system)
+      .map(({ streams }) => this.homes.get(streams[0]!)!);
+    const isNamedIn = ({ nodes }: Home): boolean => claims.some(({ address }) => nodes.nameOf({ address }, Infinity));
+    const [home, ...others] = alike.length > 1 ? alike.filter(isNamedIn) : alike;
+    if (!home || others.length > 0) return undefined;
+    return { ...home, node: name === undefined ? null : (home.nodes.nameOf({ name }, Infinity) ?? name) };
   }
 
   private clusterOfPod(pod: string): ClusterIdentity | undefined {

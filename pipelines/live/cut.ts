@@ -12,6 +12,8 @@ export interface ReorderWindow {
   mostEvents: number;
   /** Both grow by this many for each source, since making events final costs as much as the scope is large. */
   perSource: number;
+  /** Up to this many events and sources, running them all again costs too little to be worth putting off. */
+  alwaysExact: number;
 }
 
 export const REORDER_WINDOW: ReorderWindow = {
@@ -19,6 +21,7 @@ export const REORDER_WINDOW: ReorderWindow = {
   events: 10_000,
   mostEvents: 100_000,
   perSource: 20,
+  alwaysExact: 200,
 };
 
 /** Events that are old enough become final together, this often. */

@@ -1,6 +1,6 @@
 import type { Input } from "../../ingest/input.js";
 import type { ParsedEvent } from "../../ingest/parsed.js";
-import type { ResolvedClock } from "../../ingest/time/resolve.js";
+import { resolveClocks, type ResolvedClock } from "../../ingest/time/resolve.js";
 import { groupBy } from "../../support/collections.js";
 import { observe } from "../engine/sequence.js";
 import { Directory } from "../identity/directory.js";
@@ -13,6 +13,8 @@ export class ScopeIdentity {
   readonly directory: Directory;
   /** By file, the last line that came from an excerpt. */
   readonly excerpted = new Map<string, number>();
+  /** The lines have since shown more than it knows. */
+  isBehind = false;
   private readonly streams: Map<Input, LogStream[]>;
 
   constructor(
@@ -29,6 +31,19 @@ export class ScopeIdentity {
     this.directory = new Directory(inputs, clocks, isEstablished);
     const streams = this.directory.clusters.flatMap((cluster) => cluster.streams);
     this.streams = groupBy(streams, ({ input }) => input);
+  }
+
+  /** Takes in a new or changed source at the cost of that source alone. Returns false if that needs the others. */
+  guess(source: LiveSource, now: number): boolean {
+    const { input } = source;
+    const known = this.clocks.get(input);
+    const clock = known ?? resolveClocks([input], now).get(input)!;
+    if (!known && clock.assumptions.length > 0) return false;
+    const streams = this.directory.guessStreams(input, clock, this.streamsOf(source));
+    if (!streams) return false;
+    this.clocks.set(input, clock);
+    this.streams.set(input, streams);
+    return true;
   }
 
   clockOf({ input }: LiveSource): ResolvedClock {

@@ -1,4 +1,3 @@
-import { stringifyCollections } from "../../support/collections-json.js";
 import { maskSecretsIn } from "../../support/secrets.js";
 import type { Settings } from "../detectors/settings.js";
 import { diagnose } from "../diagnosis/incidents.js";
@@ -23,6 +22,13 @@ export interface SavedScreen {
 
 function isAlike(a: IncidentOutline, b: IncidentOutline): boolean {
   return a.kind === b.kind && (a.subjects.length === 0 || a.subjects.some((name) => b.subjects.includes(name)));
+}
+
+/** It differs whenever a routine event has changed the incident. */
+function versionOf({ id, end, severity, subjects, nodes, opening, newest, latest, facts }: IncidentState): string {
+  if (end) return `${id} ${end.at}`;
+  const lines = [opening.length, latest.at, ...newest.map(({ line }) => line)];
+  return JSON.stringify([id, severity, subjects, nodes, lines, facts]);
 }
 
 /** Decides which of an engine's incidents are reported, and which have gone, and puts them into words. */
@@ -56,7 +62,7 @@ export class IncidentScreen {
 
   /** The same array for as long as nothing has changed, since wording costs more than most evaluations. */
   report(found: readonly IncidentState[], identity: ScopeIdentity, head: Head): Incident[] {
-    const from = `${head.revision} ${stringifyCollections(found)}`;
+    const from = `${head.revision} ${found.map(versionOf).join()}`;
     if (this.last?.head === head && this.last.from === from) return this.last.incidents;
     const { clusters } = head.engine;
     const known = identity.directory.clusters;

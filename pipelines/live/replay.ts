@@ -139,7 +139,7 @@ export class ScopeReplay {
     // Nothing can be final while some source may yet begin with the oldest line of all.
     if (unfinished.some((key) => !this.begun.has(key) && this.scope.progressOf(key) === -Infinity)) return undefined;
     this.evaluatedAt = this.linesRead;
-    const evaluation = this.scope.evaluate(now, { thorough: true, unfinished });
+    const evaluation = this.scope.evaluate(now, { thorough: true, exact: true, unfinished });
     if (evaluation) this.note(evaluation);
     return evaluation;
   }

@@ -14,7 +14,7 @@ import { isRefuted, outlivesItsLines, scopeOwner, type IncidentRecord } from "./
 import type { IncidentTable } from "./incident-table.js";
 import type { ClusterNames } from "./names.js";
 import { checkpointOf, ScopeReplay, type ScopeSource } from "./replay.js";
-import { LiveScope } from "./scope.js";
+import { LiveScope, type EvaluateOptions } from "./scope.js";
 import type { OnExcess } from "./sources.js";
 
 /** A replay waits for the rest of a late backlog, but not for a source that is always late. */
@@ -108,9 +108,9 @@ export class ScopeRunner<Source extends ScopeSource> {
   }
 
   /** Brings the incident table up to date. What the evaluation has finalized must be kept before the next one. */
-  evaluate(now: number, thorough = false): Evaluation | undefined {
+  evaluate(now: number, options?: EvaluateOptions): Evaluation | undefined {
     const before = this.scope.lateEvents;
-    const evaluation = this.guarded(() => this.scope.evaluate(now, { thorough }));
+    const evaluation = this.guarded(() => this.scope.evaluate(now, options));
     const events = this.scope.lateEvents - before;
     this.context.counters.lateEvents += events;
     if (events > 0) this.warn("events came too late to be reordered, so a replay will follow", { events }, now);
@@ -229,7 +229,7 @@ export class ScopeRunner<Source extends ScopeSource> {
     scope.keepGone(
       gone.map(({ kind, subjects, lastSeen }) => ({ kind, subjects, lastSeen: Date.parse(lastSeen ?? "") })),
     );
-    const evaluation = this.guarded(() => scope.evaluate(now, { thorough: true }));
+    const evaluation = this.guarded(() => scope.evaluate(now, { thorough: true, exact: true }));
     if (!evaluation) return undefined;
     replay.note(evaluation);
 

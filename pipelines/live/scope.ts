@@ -26,6 +26,8 @@ const ACTIVE = 3 * SECOND;
 /** Lines without events change little, so they wait this long for an evaluation. */
 const UNEVENTFUL = 10 * SECOND;
 const SWEEP_EVERY = HOUR;
+/** Learning anew who is who costs as much as the scope is large, so a larger one waits longer for it. */
+const BEHIND_PER_SOURCE = 0.05 * SECOND;
 const NO_LIMITS: ScopeLimits = { sources: Infinity, nodes: Infinity, services: Infinity };
 
 interface Saved extends SavedSources {
@@ -37,6 +39,8 @@ interface Saved extends SavedSources {
 export interface EvaluateOptions {
   /** Evaluate even if nothing but lines without events has come. */
   thorough?: boolean;
+  /** Put off nothing, whatever the scope's size. */
+  exact?: boolean;
   /** The sources that are known to have more lines. */
   unfinished?: string[];
 }
@@ -47,6 +51,10 @@ export interface EvaluateOptions {
  * Old events are final. The head is the final state run on through the pending ones. A new event usually just
  * follows on the head. If it belongs earlier, or changes who is who, the pending events are sorted and named with all
  * that is known by then, and run again. So a slow source corrects the picture, and no source waits for another.
+ *
+ * That costs as much as the scope is large, and in a large one agents come, go and lag all day. So there the head
+ * takes such events as they come, and the new run is put off for a while. It is made at once when an incident or
+ * raft's state changes, and before anything becomes final: no page and no history rests on a guess.
  */
 export class LiveScope {
   readonly sources: LiveSources;
@@ -86,32 +94,20 @@ export class LiveScope {
   }
 
   /** The scope as of `now`, or undefined if nothing can have changed since the last evaluation. */
-  evaluate(now: number, { thorough = false, unfinished = [] }: EvaluateOptions = {}): Evaluation | undefined {
+  evaluate(now: number, options: EvaluateOptions = {}): Evaluation | undefined {
+    const { thorough = false, exact = false, unfinished = [] } = options;
     const { sources } = this;
     const awaited = new Set(unfinished.flatMap((key) => sources.byKey.get(key) ?? []));
     sources.flushIdle(now, awaited);
     if (unfinished.length === 0) this.sweep(now);
+    if (exact && this.isGuess) this.resortSoon();
     if (sources.touched.size > 0) this.dueAt = Math.min(this.dueAt, thorough ? now : now + UNEVENTFUL);
     if (!sources.hasNews && now < this.dueAt) return undefined;
     sources.hasNews = false;
 
     if (this.head && this.isResortDue(this.head, now)) this.identity = undefined;
-    const fresh = this.takeNews(now);
-    if (!this.identity) {
-      this.identity = new ScopeIdentity(sources.all(), sources.clocks(now), this.final.knows);
-      this.head = undefined;
-    }
-    const { identity } = this;
-    let finalized = nothingFinalized();
-    let { head } = this;
-    if (!head || head.isSpent || !head.append(fresh)) {
-      ({ head, finalized } = this.resort(identity, now, unfinished));
-      this.head = head;
-    }
-    const lag = this.sources.lag();
-    const { incidents, dueAt } = lag === undefined ? head.finish() : head.runOn(now, lag);
-    this.dueAt = Math.min(dueAt, this.resortAt.time);
-    return this.describe(identity, head, incidents, finalized);
+    const size = sources.byKey.size + (this.head?.slice.observations.length ?? 0);
+    return this.follow(now, !exact && size > this.window.alwaysExact) ?? this.runAgain(now, unfinished);
   }
 
   /** Forgets a source once its events are final. The incidents that only forgotten sources show end as gone. */
@@ -185,20 +181,62 @@ export class LiveScope {
     for (const [key, source] of silent) if (now - source.arrivedAt > (limits?.get(source) ?? Infinity)) this.close(key);
   }
 
+  /** Something is put off that sorting and naming all the pending events would show. */
+  private get isGuess(): boolean {
+    return this.identity?.isBehind === true || this.head?.isDisordered === true;
+  }
+
+  /** Undefined if the head cannot take what is new. */
+  private follow(now: number, mayGuess: boolean): Evaluation | undefined {
+    const fresh = this.takeNews(now, mayGuess);
+    const { identity, head, resortAt } = this;
+    if (!identity || !head || head.isSpent) return undefined;
+    const { decisions } = head;
+    if (!head.append(fresh, mayGuess)) return undefined;
+    const wait = identity.isBehind ? Math.min(STEP, BEHIND_PER_SOURCE * this.sources.byKey.size + UNEVENTFUL) : STEP;
+    if (this.isGuess) resortAt.time = Math.min(resortAt.time, now + wait);
+    const incidents = this.runOn(head, now);
+    if (this.isGuess && head.decisions > decisions) return undefined;
+    return this.describe(identity, head, incidents, nothingFinalized());
+  }
+
+  private runAgain(now: number, unfinished: string[]): Evaluation {
+    const { sources } = this;
+    if (!this.identity || this.identity.isBehind)
+      this.identity = new ScopeIdentity(sources.all(), sources.clocks(now), this.final.knows);
+    const { identity } = this;
+    const { head, finalized } = this.resort(identity, now, unfinished);
+    this.head = head;
+    return this.describe(identity, head, this.runOn(head, now), finalized);
+  }
+
+  private runOn(head: Head, now: number): readonly IncidentState[] {
+    const lag = this.sources.lag();
+    const { incidents, dueAt } = lag === undefined ? head.finish() : head.runOn(now, lag);
+    this.dueAt = Math.min(dueAt, this.resortAt.time);
+    return incidents;
+  }
+
   /** The new events in time order, if the present identity and head can take them. If not, those are dropped. */
-  private takeNews(now: number): Observation[] {
+  private takeNews(now: number, mayGuess: boolean): Observation[] {
     const { sources } = this;
     if (sources.isRearranged) this.identity = undefined;
     const fresh: Observation[] = [];
     for (const source of sources.touched) {
-      const { events, changesIdentity } = source.takeNews();
-      if (changesIdentity) this.identity = undefined;
-      if (!this.identity) continue;
-      const wasOpen = source.input.open;
-      source.noteNewest(this.identity.clockOf(source));
+      const { events, change } = source.takeNews();
+      if (change === "much" || (change !== "none" && !mayGuess)) this.identity = undefined;
+      if (change === "itself" && !this.identity?.guess(source, now)) this.identity = undefined;
+      const { identity } = this;
+      if (!identity) continue;
+      identity.isBehind ||= change !== "none";
+      const wasOpen = source.input.open ?? true;
+      source.noteNewest(identity.clockOf(source));
       // The end of its log has moved.
-      if (this.identity.streamsOf(source).length > 0 && !(wasOpen && source.input.open)) this.head = undefined;
-      for (const observation of this.identity.observe(source, events)) fresh.push(observation);
+      if (identity.streamsOf(source).length > 0 && !(wasOpen && source.input.open)) {
+        if (mayGuess && !source.isServer) identity.isBehind = true;
+        else this.head = undefined;
+      }
+      for (const observation of identity.observe(source, events)) fresh.push(observation);
     }
     sources.touched.clear();
     sources.isRearranged = false;

@@ -67,6 +67,12 @@ interface SourceState {
 /** An event that is not admitted never reaches the engine. */
 export type Admits = (parsed: ParsedEvent, from: Gossiper) => boolean;
 
+/**
+ * What a source's latest lines may change about who is who: `little` if other nodes come or go or lead, `itself` if
+ * the source may be another's than was thought, and `much` if they bear on a server or on the source's earlier times.
+ */
+export type IdentityChange = "none" | "little" | "itself" | "much";
+
 /** One source while it is being written. */
 export class LiveSource {
   readonly input: Input & { id?: number };
@@ -86,7 +92,7 @@ export class LiveSource {
   private onLine: ((record: LineRecord) => void) | undefined;
   private fresh: ParsedEvent[] = [];
   private filter: IdentityFilter | undefined;
-  private outline = "";
+  private outline: { writers: string; clock: string } | undefined;
 
   constructor({ file, modified, override }: SourceDescription, messages?: UserMessage[], state?: ParserState) {
     this.parser = new SourceParser(file, modified, (record) => this.onLine?.(record), null, state, messages);
@@ -209,26 +215,24 @@ export class LiveSource {
     return this.status.unflushed && now - this.arrivedAt >= END_OF_RECORD ? this.flush(admits) : 0;
   }
 
-  /** The events since the last call, and whether identity or the clocks may have changed meanwhile. */
-  takeNews(): { events: ParsedEvent[]; changesIdentity: boolean } {
-    const { events, writers, clockHints, clocks } = this.input.source;
-    const { fresh, outline } = this;
-    // A later line may yet give it its time.
-    const unsure = events.at(-1)?.borrowedTime ? events.at(-1)?.time : "";
-    const corrected = this.input.clockErrors?.stretches.map(({ from }) => from).join();
-    const hints = JSON.stringify([
-      { ...clockHints, reference: clockHints.reference !== undefined },
-      Object.keys(clocks),
-    ]);
-    this.outline = `${writers.length} ${writers.at(-1)?.system} ${writers.at(-1)?.first.clock} ${hints} ${unsure} ${corrected ?? ""}`;
+  /** The events since the last call. */
+  takeNews(): { events: ParsedEvent[]; change: IdentityChange } {
+    const { fresh, outline: before } = this;
+    const { writers } = this.input.source;
+    const outline = this.outlineNow();
+    this.outline = outline;
     this.fresh = [];
     const revealing = fresh.filter(({ event, writer }) => {
       const { system, kind } = writers[writer]!;
       return !traitsOf(event).ownNodeOnly || !system || kind !== "agent" || event.self;
     });
     const filter = revealing.length > 0 ? this.filterBefore(fresh.length) : undefined;
-    const news = revealing.filter((parsed) => filter?.keeps(parsed) || isChangeOfRole(parsed));
-    return { events: fresh, changesIdentity: news.length > 0 || this.outline !== outline };
+    const facts = revealing.filter((parsed) => filter?.keeps(parsed));
+    const isAboutItself = ({ event }: ParsedEvent): boolean => !traitsOf(event).transientPeers || !!event.self;
+    let change: IdentityChange = facts.length > 0 || revealing.some(isChangeOfRole) ? "little" : "none";
+    if (outline.writers !== before?.writers || facts.some(isAboutItself)) change = this.isServer ? "much" : "itself";
+    if (before && outline.clock !== before.clock) change = "much";
+    return { events: fresh, change };
   }
 
   noteNewest({ toUtc }: ResolvedClock): void {
@@ -249,6 +253,19 @@ export class LiveSource {
 
   forgetAbsent(isKnown: (member: string) => boolean): void {
     for (const gossiper of this.status.gossipers.values()) gossiper.absent = gossiper.absent.filter(isKnown);
+  }
+
+  private outlineNow(): { writers: string; clock: string } {
+    const { events, writers, clockHints, clocks } = this.input.source;
+    const [writer, event] = [writers.at(-1), events.at(-1)];
+    // A later line may yet give it its time.
+    const unsure = event?.borrowedTime ? event.time : "";
+    const corrected = this.input.clockErrors?.stretches.map(({ from }) => from) ?? [];
+    const hints = { ...clockHints, reference: clockHints.reference !== undefined };
+    return {
+      writers: `${writers.length} ${writer?.system} ${writer?.first.clock} ${unsure}`,
+      clock: JSON.stringify([hints, Object.keys(clocks), corrected]),
+    };
   }
 
   private filterBefore(fresh: number): IdentityFilter {

@@ -2,7 +2,7 @@ import { outlineCluster } from "../../pipelines/diagnosis/clusters.js";
 import type { ClusterReport } from "../../pipelines/diagnosis/report.js";
 import type { Evaluation } from "../../pipelines/live/evaluation.js";
 import type { Slice } from "../../pipelines/live/final-state.js";
-import { isIndependent } from "../../pipelines/live/head.js";
+import { isIndependent } from "../../pipelines/live/order.js";
 import { History } from "../../pipelines/state/history.js";
 import { getOrAdd, groupBy, once } from "../../support/collections.js";
 import { maskSecretsIn } from "../../support/secrets.js";

@@ -52,8 +52,8 @@ export interface LiveService {
   statistics(): LiveStatistics;
   /** Returns a function that ends the subscription. */
   subscribe(listener: (update: LiveUpdate) => void): () => void;
-  /** Resolves once the incidents, and by default also the SQL views, cover every line acknowledged so far. */
-  catchUp(depth?: "incidents" | "views"): Promise<void>;
+  /** Resolves once these cover every line acknowledged so far. Each includes those before it, and the last is the default. */
+  catchUp(depth?: "incidents" | "clusters" | "views"): Promise<void>;
   /** Commits what is queued, saves a checkpoint and closes the store. */
   stop(): Promise<void>;
 }

@@ -20,10 +20,10 @@ const STAGES: ((run: Run) => void | Promise<void>)[] = [
 const AFTER_COMMIT = [tellReaders, deliverPages];
 
 /**
- * `paced` lets a costly scope rest. `incidents` covers every acknowledged line, `views` also makes the SQL views
- * current, and `checkpoint` also leaves nothing to read again.
+ * `paced` lets a costly scope rest. `incidents` covers every acknowledged line, `clusters` also knows every node in
+ * them, `views` also makes the SQL views current, and `checkpoint` also leaves nothing to read again.
  */
-export type Depth = "paced" | "incidents" | "views" | "checkpoint";
+export type Depth = "paced" | "incidents" | "clusters" | "views" | "checkpoint";
 
 export interface Parts {
   context: Context;
@@ -61,7 +61,7 @@ async function evaluateScopes({ state, depth, now }: Run): Promise<void> {
   const busy = scopes.filter(({ waitingSince }) => waitingSince !== undefined).length;
   for (const scope of scopes) {
     const rest = scope.pacer.begin();
-    scope.evaluate(now, depth !== "paced");
+    scope.evaluate(now, { thorough: depth !== "paced", exact: depth !== "paced" && depth !== "incidents" });
     await scope.saveIfDue(now, {
       atOnce: depth === "views" || depth === "checkpoint",
       checkpoint: depth === "checkpoint",

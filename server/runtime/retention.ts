@@ -46,7 +46,7 @@ async function expireLines(
   for (const scope of unique(shortened.map(scopeOf)).map((name) => state.scope(name))) {
     scope.runner.dropUnusableCheckpoints();
     await store.checkpoints.keepOnly(scope.name, scope.runner.checkpoints);
-    scope.evaluate(now, true);
+    scope.evaluate(now, { thorough: true });
     await scope.saveIfDue(now, { checkpoint: scope.runner.checkpoints.length === 0 });
   }
   const spent = spentSources(parts, now - configuration.retention.lineDays * DAY);

@@ -114,7 +114,7 @@ export class LiveRunner implements LiveService {
   }
 
   /** While the store cannot be written it resolves at once, so that what is there can still be read. */
-  catchUp(depth: "incidents" | "views" = "views"): Promise<void> {
+  catchUp(depth: "incidents" | "clusters" | "views" = "views"): Promise<void> {
     if (this.stopping) return Promise.resolve();
     const run = (): Promise<void> => {
       this.waiting.delete(depth);

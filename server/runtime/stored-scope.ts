@@ -6,6 +6,7 @@ import type { IncidentTable } from "../../pipelines/live/incident-table.js";
 import type { ClusterNames } from "../../pipelines/live/names.js";
 import { Pacer } from "../../pipelines/live/pacing.js";
 import { ScopeRunner } from "../../pipelines/live/scope-runner.js";
+import type { EvaluateOptions } from "../../pipelines/live/scope.js";
 import type { ScopedCluster } from "../../pipelines/live/status.js";
 import { packCheckpoint } from "../../queries/live/checkpoints.js";
 import type { StoredInput } from "../../queries/store/parses.js";
@@ -53,8 +54,8 @@ export class StoredScope {
   }
 
   /** Brings the incidents up to date. `saveIfDue` has to follow in the same transaction. */
-  evaluate(now: number, thorough: boolean): void {
-    this.take(this.runner.evaluate(now, thorough));
+  evaluate(now: number, options: EvaluateOptions): void {
+    this.take(this.runner.evaluate(now, options));
     this.waitingSince = undefined;
   }
 
@@ -87,7 +88,7 @@ export class StoredScope {
     runner.checkpoints = [];
     await this.context.store.checkpoints.keepOnly(this.name, []);
     runner.goOnFrom(await this.context.store.checkpoints.readExcerpt(this.name), now);
-    this.evaluate(now, true);
+    this.evaluate(now, { thorough: true });
   }
 
   async beginReplayIfDue(now: number): Promise<void> {

@@ -1,27 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { analyzeText } from "../../index.ts";
-import { SourceParser } from "../../ingest/parse/parser.ts";
 import { REORDER_WINDOW } from "../../pipelines/live/cut.ts";
 import { LiveScope } from "../../pipelines/live/scope.ts";
 import { cases, diagnosisOf } from "../support/cases.js";
-import { push } from "./helpers.js";
+import { inTimeOrder, push } from "./helpers.js";
 
 const LONG_AFTER = Date.UTC(2027, 5, 1);
-
-/** All files' lines by time, each file's in its own order. */
-function inTimeOrder(files) {
-  const lines = Object.entries(files).flatMap(([file, text]) => {
-    const own = [];
-    let newest = 0;
-    const parser = new SourceParser(file, undefined, ({ raw, time, clock }) =>
-      own.push({ file, raw, time: (newest = Math.max(newest, clock === "none" ? 0 : time)) }),
-    );
-    parser.pushText(text);
-    const first = own.find(({ time }) => time > 0)?.time ?? 0;
-    return own.map((line) => ({ ...line, time: line.time || first }));
-  });
-  return lines.sort((a, b) => a.time - b.time);
-}
 
 function stream(files, { limits, restartAt } = {}) {
   let scope = new LiveScope({}, undefined, limits);

@@ -83,7 +83,7 @@ stateRoutes.openapi(
     responses: { 200: asJson(z.array(clusterShape)) },
   }),
   async (c) => {
-    await c.env.app.service.catchUp("incidents");
+    await c.env.app.service.catchUp("clusters");
     return c.json(c.env.app.service.clusters());
   },
 );
