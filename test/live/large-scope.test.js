@@ -3,36 +3,72 @@ import { describe, expect, test } from "vitest";
 import { seeded } from "../../bench/random.js";
 import { REORDER_WINDOW } from "../../pipelines/live/cut.ts";
 import { LiveScope } from "../../pipelines/live/scope.ts";
+import { getOrAdd, groupBy } from "../../support/collections.ts";
 import { cases } from "../support/cases.js";
 import { batchesOf, World } from "../simulation/world.js";
 import { inTimeOrder, push } from "./helpers.js";
 
 const [SECOND, MINUTE] = [1000, 60_000];
-const scopeOf = (alwaysExact) => new LiveScope({}, undefined, { ...REORDER_WINDOW, alwaysExact });
 const outlineOf = ({ incidents }) =>
   incidents.map(({ id, kind, subjects, open, severity }) => `${kind} ${subjects} ${open} ${severity} ${id}`).sort();
 
-test.for(cases)("$name has the same incidents at every second, from sources that lag by turns", ({ files }) => {
+/** `lines` are in time order, and each file lags by its own amount. Returns the incidents at every second. */
+function incidentsBySecond(lines, alwaysExact) {
   const random = seeded(1);
-  const lags = Object.fromEntries(Object.keys(files).map((file) => [file, random.below(3 * SECOND)]));
-  const arrivals = new Map();
-  for (const { file, raw, time } of inTimeOrder(files)) {
-    const at = Math.ceil((time + lags[file]) / SECOND) * SECOND;
-    if (!arrivals.has(at)) arrivals.set(at, []);
-    arrivals.get(at).push([file, `${raw}\n`]);
+  const lags = new Map();
+  const arrivalOf = ({ file, time }) => time + getOrAdd(lags, file, () => random.below(3 * SECOND));
+  const arrivals = groupBy(lines, (line) => Math.ceil(arrivalOf(line) / SECOND) * SECOND);
+  const scope = new LiveScope({}, undefined, { ...REORDER_WINDOW, alwaysExact });
+  let latest;
+  return [...arrivals]
+    .sort(([a], [b]) => a - b)
+    .map(([at, arrived]) => {
+      for (const { file, raw } of arrived) push(scope, file, `${raw}\n`, at);
+      latest = scope.evaluate(at, { thorough: true }) ?? latest;
+      return outlineOf(latest);
+    });
+}
+
+test.for(cases)("$name has the same incidents at every second", ({ files }) => {
+  const lines = inTimeOrder(files);
+  expect(incidentsBySecond(lines, 0)).toEqual(incidentsBySecond(lines, Infinity));
+});
+
+test.for([1, 2])("so have agents that come, go, crash and flap around an outage, with seed %i", (seed) => {
+  const random = seeded(seed);
+  const world = new World(random.next);
+  const start = Date.UTC(2027, 0, 4);
+  const seen = (time, what, agent) => world.everyoneSees(time, what, agent, [...world.servers, world.anyAgent()]);
+  const starts = (time, agent) => [
+    [time, agent.name, "==> Starting Consul agent..."],
+    ...world.memberList(time + 10, agent, world.servers),
+    ...seen(time + 20, "Join", agent),
+  ];
+  const repeated = (time, pause, rowsAt) => [0, 1, 2, 3].flatMap((n) => rowsAt(time + n * pause * SECOND));
+  const happenings = [
+    (time) => starts(time, world.newAgent()),
+    (time) => world.pods(time, 1),
+    (time) => world.routine(time, 4),
+    (time, agent) => world.failingCheck(time, agent),
+    (time, agent) => [
+      [time, agent.name, "[INFO]  agent: Gracefully shutting down agent..."],
+      ...seen(time, "Leave", agent),
+    ],
+    (time, agent) => repeated(time, 8, (at) => [[at - 99, agent.name, "panic: out of range"], ...starts(at, agent)]),
+    (time, agent) => repeated(time, 20, (at) => [...seen(at, "Failed", agent), ...seen(at + 1500, "Join", agent)]),
+  ];
+  const rows = [...world.boot(start), ...starts(start + 9000, world.newAgent())];
+  for (let n = 3; n < 50; n++) {
+    const happen = happenings[n < 10 ? 0 : random.below(happenings.length)];
+    rows.push(...happen(start + n * 5 * SECOND, world.anyAgent()));
   }
-  const [exact, guessing] = [Infinity, 0].map((alwaysExact) => {
-    const scope = scopeOf(alwaysExact);
-    let latest;
-    return [...arrivals]
-      .sort(([a], [b]) => a - b)
-      .map(([at, lines]) => {
-        for (const [file, text] of lines) push(scope, file, text, at);
-        latest = scope.evaluate(at, { thorough: true }) ?? latest;
-        return outlineOf(latest);
-      });
-  });
-  expect(guessing).toEqual(exact);
+  rows.push(...world.outage(start + 200 * SECOND), ...world.recovery(start + 270 * SECOND));
+  const lines = rows
+    .sort(([a], [b]) => a - b)
+    .map(([time, node, message]) => ({ file: `${node}.log`, time, raw: `${new Date(time).toISOString()} ${message}` }));
+  const exact = incidentsBySecond(lines, Infinity);
+  expect(new Set(exact.flat().map((each) => each.split(" ")[0])).size).toBeGreaterThan(3);
+  expect(incidentsBySecond(lines, 0)).toEqual(exact);
 });
 
 describe("among 300 agents", () => {
