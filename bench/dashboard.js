@@ -2,16 +2,19 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
+import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { MINUTE, SECOND } from "../dist/support/durations.js";
 import { launchChromium } from "../test/dashboard/browser.js";
 import { median, urlOf } from "./common.js";
-import { writeMixedLogs } from "./logs.js";
+import { hclog, START, writeMixedLogs } from "./logs.js";
 
 const MAIN = "dist/cli/main.js";
 const ROUNDS = 3;
 /** Planted halfway through the logs. A search is usable once it says how far it has got, and can be stopped. */
 const RARE = { q: "entering candidate" };
+const UNEXPLAINED = ["error", "agent.ledger", "ledger was not flushed", {}];
 const COUNTED = ".histogram-room:not(:has(.progress)) .histogram svg";
 const lines = Number(process.argv[2] ?? 10_000_000);
 const folder = mkdtempSync(join(tmpdir(), "quorumscope-bench-"));
@@ -29,49 +32,64 @@ async function timed(browser, url, ready) {
   await page.goto(url, { waitUntil: "commit" });
   const shown = (selector) =>
     document.querySelector("[role=alert]") ? -1 : document.querySelector(selector) && performance.now();
-  const milliseconds = await (await page.waitForFunction(shown, ready, { timeout: 120_000 })).jsonValue();
+  const milliseconds = await (
+    await page.waitForFunction(shown, ready, { polling: 10, timeout: 20 * SECOND })
+  ).jsonValue();
   await page.close();
   return milliseconds < 0 ? Infinity : milliseconds / 1000;
 }
 
-async function measure(browser, url) {
-  const ask = async (path, init) => (await fetch(`${url}/api/v1/${path}`, init)).json();
-  const { rows } = await ask("sql", {
-    method: "POST",
-    body: JSON.stringify({ query: "SELECT count(*) AS n FROM logs" }),
-  });
-  if (rows[0].n !== lines) throw new Error(`the store holds ${rows[0].n} lines, not ${lines}`);
+/** Each is a name, a view, its parameters, and what shows once it is ready. */
+async function viewsOf(ask) {
   const incidents = await ask("incidents");
   const [raft, check] = ["term-inflation", "check-critical"].map((wanted) =>
     incidents.find(({ kind }) => kind === wanted),
   );
   const { file, line } = raft.evidence[0];
-  const views = [
+  const query = "SELECT pattern FROM pattern_texts WHERE text = 'entering candidate state'";
+  const [{ pattern }] = (await ask("sql", { query })).rows;
+  const later = (length) => new Date(Date.parse(raft.start) + length).toISOString();
+  return [
     ["fleet", "", {}, ".card"],
+    ["fleet, with its clues", "", {}, ".pattern"],
     ["timeline", "timeline", { cluster: raft.cluster }, ".bar.candidate"],
     ["who believes what", "beliefs", { cluster: raft.cluster }, "[aria-label=Elections] tbody tr"],
-    ["incident, with context", "incident", { id: raft.id }, ".quote .line"],
+    ["incident, complete", "incident", { id: raft.id }, "main:not(:has(.loading)) .quote .line"],
     ["registrations", "registrations", { cluster: check.cluster }, ".lane .bar"],
     ["one line in its file", "line", { file, line }, ".line"],
     ["SQL, with a result", "sql", {}, "tbody tr"],
     ["logs, newest", "logs", {}, ".line"],
     ["logs, at an incident", "logs", { cluster: raft.cluster, at: raft.start }, ".line"],
-    ["logs, histogram complete", "logs", {}, COUNTED],
+    ["logs, a rare pattern", "logs", { pattern }, ".line"],
+    ["logs, with the histogram", "logs", {}, COUNTED],
+    ["all lines by pattern", "logs", { group: "pattern" }, ".pattern"],
+    ["what changed in 5 minutes", "changes", { from: raft.start, to: later(5 * MINUTE) }, ".pattern"],
+    ["what changed in one half", "changes", { from: raft.start }, ".pattern"],
     ["rare word, usable", "logs", RARE, ".progress [data-far], .line"],
     ["rare word, first hit", "logs", RARE, ".line"],
     ["rare word, complete", "logs", RARE, COUNTED],
   ];
-  console.log(
-    `${lines} lines; ${availableParallelism()} cores of ${cpus()[0].model}; Chromium ${browser.version()}; median of ${ROUNDS}`,
-  );
-  for (const [name, view, parameters, ready] of views) {
+}
+
+async function measure(browser, url) {
+  async function ask(path, body) {
+    const response = await fetch(`${url}/api/v1/${path}`, body && { method: "POST", body: JSON.stringify(body) });
+    return response.json();
+  }
+  // The server first reads the lines that it was not sent itself.
+  while ((await ask("clusters")).length === 0) await sleep(SECOND);
+  const { rows } = await ask("sql", { query: "SELECT count(*) AS n FROM logs" });
+  if (rows[0].n < lines) throw new Error(`the store holds ${rows[0].n} lines, not ${lines}`);
+  // The planted incidents explain every other warning.
+  const body = Array.from({ length: 9 }, (_, n) => `${hclog(START + n * MINUTE, UNEXPLAINED)}\n`).join("");
+  if (rows[0].n === lines) await fetch(`${url}/api/v1/logs?cluster=ledger`, { method: "POST", body });
+  console.log(`${lines} lines; ${availableParallelism()} cores of ${cpus()[0].model}; Chromium ${browser.version()}`);
+  const shown = (seconds) => (seconds < Infinity ? `${seconds.toFixed(2)} s` : "failed");
+  for (const [name, view, parameters, ready] of await viewsOf(ask)) {
     const times = [];
     while (times.length < ROUNDS)
       times.push(await timed(browser, `${url}/#/${view}?${new URLSearchParams(parameters)}`, ready));
-    const seconds = median(times);
-    console.log(
-      `${name.padEnd(26)}${seconds < Infinity ? `${seconds.toFixed(2)} s` : "failed"}  (load ${loadavg()[0].toFixed(1)})`,
-    );
+    console.log(`${name.padEnd(28)}${shown(median(times))}, at worst ${shown(Math.max(...times))}`);
   }
 }
 

@@ -90,6 +90,8 @@ export interface Cluster extends ClusterReport {
 export interface PlottedClue extends Clue {
   /** Its pattern's. */
   id: string | null;
+  /** On a server, where each cluster has its own. */
+  cluster?: string | null;
   /** Its lines in equal parts of the logs' time. Empty if none has a time. */
   rate: number[];
 }

@@ -4,9 +4,14 @@ import { isVague } from "../../ingest/failures/reasons.js";
 import { MINUTE, SECOND } from "../../support/durations.js";
 import { duration } from "../../support/words.js";
 import { countBetween } from "./counted-spans.js";
-import type { PatternSummary } from "./patterns.js";
+import type { PatternSummary, PatternUse } from "./patterns.js";
 
-export interface Candidate extends PatternSummary {
+/** What the ranking reads of a pattern. */
+export interface CountedPattern extends Omit<PatternSummary, "uses"> {
+  uses: Pick<PatternUse, "cluster" | "system" | "failure" | "transient" | "count" | "first" | "last">[];
+}
+
+export interface Candidate extends CountedPattern {
   reason: Reason | undefined;
   /** A process ended on it, or right after it. */
   isLastWords: boolean;

@@ -6,12 +6,12 @@ import { groupBy, unique } from "../../support/collections.js";
 import { listOf } from "../../support/words.js";
 import type { Outcome } from "../engine/replay.js";
 import { ordinalOf, type Mark } from "../state/observation.js";
-import { signsOf, type Candidate, type Surroundings } from "./clue-signs.js";
+import { signsOf, type Candidate, type CountedPattern, type Surroundings } from "./clue-signs.js";
 import type { PatternSummary } from "./patterns.js";
 import type { Clue, Evidence, Incident } from "./report.js";
 import { timeOf } from "./times.js";
 
-const MOST_CLUES = 10;
+export const MOST_CLUES = 10;
 const MOST_WITHOUT_INCIDENT = 5;
 /** Beside an incident, a clue has to weigh this much to be worth the reader's time. */
 const WORTH_TELLING = 35;
@@ -29,9 +29,23 @@ const ADVISORY = anyOf(
   "without a leave|already started|failed with result '(?:exit-code|signal)'|entered failed state",
 );
 
+type LogsAround = Omit<Surroundings, "incidentStarts">;
+
+interface RankedClue {
+  weight: number;
+  clue: Clue;
+  pattern: CountedPattern;
+}
+
+interface Scope {
+  since?: number;
+  until?: number;
+  isExcerpt?: boolean;
+}
+
 const placeOf = ({ file, line }: { file: string; line: number }): string => `${line} ${file}`;
 
-function candidateOf(pattern: PatternSummary, exits: Mark[]): Candidate {
+function candidateOf(pattern: CountedPattern, exits: Mark[]): Candidate {
   const failures = pattern.uses.flatMap(({ failure }) => failure ?? []);
   const [failure] = failures;
   const precedes = (exit: Mark): boolean =>
@@ -76,7 +90,7 @@ function overlaps({ start, end }: Incident, first: Mark, last: Mark): boolean {
   return last.at >= Date.parse(start) && first.at <= (end ? Date.parse(end) : Infinity);
 }
 
-function surroundingsIn(patterns: PatternSummary[], incidents: Incident[]): (pattern: PatternSummary) => Surroundings {
+function logsAround(patterns: PatternSummary[]): (pattern: PatternSummary) => LogsAround {
   const uses = patterns.flatMap((pattern) => pattern.uses);
   const periods = new Map<Input, { from: number; to: number }>();
   for (const { input, first, last } of uses.filter((use) => use.first.dated && use.last.dated)) {
@@ -85,12 +99,8 @@ function surroundingsIn(patterns: PatternSummary[], incidents: Incident[]): (pat
   }
   const byCluster = groupBy(uses, ({ cluster }) => cluster);
   const peers = new Map([...byCluster].map(([cluster, all]) => [cluster, unique(all.map(({ node }) => node)).length]));
-  const incidentStarts = incidents.flatMap(({ kind, start, causedBy }) =>
-    start && causedBy.length === 0 ? { kind, at: Date.parse(start) } : [],
-  );
   return ({ uses: [use] }) => ({
     period: periods.get(use!.input),
-    incidentStarts,
     peers: peers.get(use!.cluster) ?? 0,
   });
 }
@@ -106,7 +116,7 @@ function evidenceOf({ first, last, uses }: Candidate): Evidence[] {
   }));
 }
 
-function rank(candidate: Candidate, around: Surroundings, isExcerpt: boolean): { weight: number; clue: Clue } {
+function rank(candidate: Candidate, around: Surroundings, isExcerpt: boolean): RankedClue {
   const signs = signsOf(candidate, around);
   const weight = signs.reduce((sum, sign) => sum + sign.weight, 0);
   const { text, level, count, first, last, nodes, reason, isHarmless } = candidate;
@@ -130,32 +140,45 @@ function rank(candidate: Candidate, around: Surroundings, isExcerpt: boolean): {
     routine,
     evidence: evidenceOf(candidate),
   };
-  return { weight, clue };
+  return { weight, clue, pattern: candidate };
 }
 
-export function findClues(
-  run: Outcome,
-  patterns: PatternSummary[],
+export function mostTellingFirst(a: Omit<RankedClue, "pattern">, b: Omit<RankedClue, "pattern">): number {
+  return Number(a.clue.routine) - Number(b.clue.routine) || b.weight - a.weight;
+}
+
+export function rankClues<Pattern extends CountedPattern>(
+  patterns: Pattern[],
   incidents: Incident[],
-  range: { since?: number; until?: number },
-): Clue[] {
-  const { since = -Infinity, until = Infinity } = range;
+  around: (pattern: Pattern) => LogsAround,
+  { since = -Infinity, until = Infinity, isExcerpt = false }: Scope = {},
+): RankedClue[] {
   const exits = patterns.filter(({ first }) => EXIT.test(first.text));
   const exitMarks = exits.flatMap(({ uses }) => uses.flatMap(({ first, last }) => [first, last]));
-  const isExplained = explainedBy(incidents, run.isExcerpt);
-  const around = surroundingsIn(patterns, incidents);
+  const isExplained = explainedBy(incidents, isExcerpt);
+  const incidentStarts = incidents.flatMap(({ kind, start, causedBy }) =>
+    start && causedBy.length === 0 ? { kind, at: Date.parse(start) } : [],
+  );
   const ranked = patterns
     .filter(
       ({ level, uses, first }) =>
         severityOf(level) >= severityOf("warn") || uses.some(({ failure }) => failure) || EXIT.test(first.text),
     )
     .filter(({ first, last }) => !first.dated || (last.at >= since && first.at <= until))
-    .map((pattern) => candidateOf(pattern, exitMarks))
-    .filter((candidate) => !isExplained(candidate))
-    .map((candidate) => rank(candidate, around(candidate), run.isExcerpt))
-    .filter(
-      ({ weight, clue }) => incidents.length === 0 || (!clue.routine && (run.isExcerpt || weight >= WORTH_TELLING)),
-    )
-    .sort((a, b) => Number(a.clue.routine) - Number(b.clue.routine) || b.weight - a.weight);
-  return ranked.slice(0, incidents.length > 0 ? MOST_CLUES : MOST_WITHOUT_INCIDENT).map(({ clue }) => clue);
+    .flatMap((pattern) => {
+      const candidate = candidateOf(pattern, exitMarks);
+      return isExplained(candidate) ? [] : rank(candidate, { ...around(pattern), incidentStarts }, isExcerpt);
+    })
+    .filter(({ weight, clue }) => incidents.length === 0 || (!clue.routine && (isExcerpt || weight >= WORTH_TELLING)))
+    .sort(mostTellingFirst);
+  return ranked.slice(0, incidents.length > 0 ? MOST_CLUES : MOST_WITHOUT_INCIDENT);
+}
+
+export function findClues(
+  { isExcerpt }: Outcome,
+  patterns: PatternSummary[],
+  incidents: Incident[],
+  range: Pick<Scope, "since" | "until">,
+): Clue[] {
+  return rankClues(patterns, incidents, logsAround(patterns), { ...range, isExcerpt }).map(({ clue }) => clue);
 }

@@ -3,7 +3,6 @@ import { groupBy, unique } from "../../support/collections.js";
 import { SECOND } from "../../support/durations.js";
 import { counted, listOf } from "../../support/words.js";
 import type { Outcome } from "../engine/replay.js";
-import type { ClusterIdentity } from "../identity/directory.js";
 import type { NodeIdentity } from "../identity/node-names.js";
 import { versionsOf } from "../identity/versions.js";
 import type { History } from "../state/history.js";
@@ -20,12 +19,19 @@ export interface ClusterChange {
   marks: Mark[];
 }
 
+export interface NodePast {
+  name: string;
+  restarts: Mark[];
+  /** Oldest first. */
+  versions: { version: string; component?: string; mark: Mark }[];
+}
+
 /** A process may log a few lines ahead of the one that shows its start. */
-const PREAMBLE = 5 * SECOND;
+export const PREAMBLE = 5 * SECOND;
 
 const byTime = (a: Mark, b: Mark): number => a.at - b.at;
 
-export function versionMarks(run: Outcome, node: NodeIdentity): { version: string; component?: string; mark: Mark }[] {
+export function versionMarks(run: Outcome, node: NodeIdentity): NodePast["versions"] {
   return versionsOf(node)
     .map(({ version, component, input, parsed }) => ({ version, component, mark: markOf(run, input, parsed) }))
     .sort((a, b) => byTime(a.mark, b.mark));
@@ -57,11 +63,7 @@ function pairsOf<Item>(items: Item[]): [Item, Item][] {
   return items.slice(1).map((item, n) => [items[n]!, item]);
 }
 
-function changesIn(
-  run: Outcome,
-  { name: cluster, nodes }: ClusterIdentity,
-  history: History | undefined,
-): ClusterChange[] {
+export function changesIn(cluster: string, nodes: NodePast[], history: History | undefined): ClusterChange[] {
   const change = (kind: ChangeKind, names: string[], summary: string, mark: Mark): ClusterChange => ({
     cluster,
     kind,
@@ -71,8 +73,8 @@ function changesIn(
   });
   return [
     ...nodes.flatMap((node) => [
-      ...restartsOf(run, node).map((mark) => change("restart", [node.name], `${node.name} restarted`, mark)),
-      ...[...groupBy(versionMarks(run, node), ({ component }) => component).values()]
+      ...node.restarts.map((mark) => change("restart", [node.name], `${node.name} restarted`, mark)),
+      ...[...groupBy(node.versions, ({ component }) => component).values()]
         .flatMap(pairsOf)
         .filter(([old, { version }]) => old.version !== version)
         .map(([old, { version, component, mark }]) => {
@@ -96,8 +98,13 @@ function changesIn(
 
 /** Each dated change, with one mark, oldest first. */
 export function clusterChangesOf(run: Outcome): ClusterChange[] {
+  const pastOf = (node: NodeIdentity): NodePast => ({
+    name: node.name,
+    restarts: restartsOf(run, node),
+    versions: versionMarks(run, node),
+  });
   return run.directory.clusters
-    .flatMap((cluster) => changesIn(run, cluster, run.histories.get(cluster.name)))
+    .flatMap(({ name, nodes }) => changesIn(name, nodes.map(pastOf), run.histories.get(name)))
     .filter(({ marks }) => marks[0]!.dated)
     .sort((a, b) => byTime(a.marks[0]!, b.marks[0]!));
 }

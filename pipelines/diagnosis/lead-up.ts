@@ -9,10 +9,10 @@ import type { PatternSummary } from "./patterns.js";
 import type { ChangeBefore, Incident } from "./report.js";
 import { evidenceAt } from "./times.js";
 
-const CHANGES_WITHIN = 10 * MINUTE;
+export const CHANGES_WITHIN = 10 * MINUTE;
 const PATTERNS_WITHIN = 2 * MINUTE;
 /** Everything is new in a log's first lines, and in a process's. */
-const SETTLED_AFTER = 5 * MINUTE;
+export const SETTLED_AFTER = 5 * MINUTE;
 const MOST_CHANGES = 3;
 const MOST_PATTERNS = 2;
 /** A restart and a new leader follow from an upgrade, so that comes first. */
@@ -36,34 +36,44 @@ function lateComers(
   });
 }
 
+/** `changes` and `newPatterns` are those of the incident's cluster. */
+export function leadUpTo(
+  { id: incident, start }: Incident,
+  changes: ClusterChange[],
+  newPatterns: Pick<PatternSummary, "text" | "level" | "first">[],
+): ChangeBefore[] {
+  if (start === null) return [];
+  const began = Date.parse(start);
+  const isWithin = (at: number, window: number): boolean => at < began && at >= began - window;
+  const recent = changes.filter(({ marks }) => isWithin(marks[0]!.at, CHANGES_WITHIN));
+  const near = foldRepeats(recent.sort((a, b) => a.marks[0]!.at - b.marks[0]!.at))
+    .reverse()
+    .sort((a, b) => BY_WEIGHT.indexOf(a.kind) - BY_WEIGHT.indexOf(b.kind))
+    .slice(0, MOST_CHANGES);
+  const fresh = newPatterns
+    .filter(({ first }) => isWithin(first.at, PATTERNS_WITHIN))
+    .sort((a, b) => severityOf(b.level) - severityOf(a.level))
+    .slice(0, MOST_PATTERNS)
+    .map(({ text, first }) => ({ kind: "pattern" as const, summary: `"${text}" was first logged`, marks: [first] }));
+  return [...near, ...fresh]
+    .sort((a, b) => a.marks.at(-1)!.at - b.marks.at(-1)!.at)
+    .map(({ kind, summary, marks }) => ({
+      incident,
+      kind,
+      summary,
+      secondsBefore: (began - marks.at(-1)!.at) / 1000,
+      evidence: marks.map(evidenceAt),
+    }));
+}
+
 export function changesBefore(run: Outcome, incidents: Incident[], patterns: PatternSummary[]): ChangeBefore[] {
   if (incidents.length === 0) return [];
   const changes = groupBy(clusterChangesOf(run), ({ cluster }) => cluster);
   const quoted = new Set(incidents.flatMap(({ evidence }) => evidence.map(placeOf)));
   const unquoted = patterns.filter(({ first }) => !quoted.has(placeOf(first)));
   const newPatterns = groupBy(lateComers(unquoted, run), ({ cluster }) => cluster);
-  return incidents.flatMap(({ id: incident, cluster, start }): ChangeBefore[] => {
-    if (start === null) return [];
-    const began = Date.parse(start);
-    const isWithin = (at: number, window: number): boolean => at < began && at >= began - window;
-    const near = foldRepeats((changes.get(cluster) ?? []).filter(({ marks }) => isWithin(marks[0]!.at, CHANGES_WITHIN)))
-      .reverse()
-      .sort((a, b) => BY_WEIGHT.indexOf(a.kind) - BY_WEIGHT.indexOf(b.kind))
-      .slice(0, MOST_CHANGES);
-    const fresh = (newPatterns.get(cluster) ?? [])
-      .map(({ pattern }) => pattern)
-      .filter(({ first }) => isWithin(first.at, PATTERNS_WITHIN))
-      .sort((a, b) => severityOf(b.level) - severityOf(a.level))
-      .slice(0, MOST_PATTERNS)
-      .map(({ text, first }) => ({ kind: "pattern" as const, summary: `"${text}" was first logged`, marks: [first] }));
-    return [...near, ...fresh]
-      .sort((a, b) => a.marks.at(-1)!.at - b.marks.at(-1)!.at)
-      .map(({ kind, summary, marks }) => ({
-        incident,
-        kind,
-        summary,
-        secondsBefore: (began - marks.at(-1)!.at) / 1000,
-        evidence: marks.map(evidenceAt),
-      }));
+  return incidents.flatMap((incident) => {
+    const fresh = (newPatterns.get(incident.cluster) ?? []).map(({ pattern }) => pattern);
+    return leadUpTo(incident, changes.get(incident.cluster) ?? [], fresh);
   });
 }

@@ -139,6 +139,19 @@ it("diagnoses a dropped folder, and says why it refuses other things", async () 
   await see(/^245 lines/);
 });
 
+it.each(Object.keys(SIZES))("shows a live cluster's clues and changes on a %s, by keyboard", async (size) => {
+  const live = await serve();
+  const { page, press, see } = await visit(live.url, SIZES[size]);
+  await see("No cluster has been heard from");
+  await live.post({ ...outage, "dc1-srv-01": leadUp + outage["dc1-srv-01"] });
+  await page.locator(".pattern", { hasText: CLUE }).getByText("It is new").waitFor();
+  await press("link", CLUE);
+  await see(/^60 lines$/);
+  await press("link", "Fleet");
+  await page.locator(".headline h3 a").first().press("Enter");
+  await see("dc1-srv-01 restarted");
+});
+
 it("compares a server's lines, even where none comes before the range", async () => {
   const headers = { authorization: `Bearer ${TOKENS.QUORUMSCOPE_ADMIN_TOKEN}` };
   await server.ask("/api/v1/logs?node=web-1", { body: leadUp, headers });

@@ -1,9 +1,10 @@
 // All that the views know about where their data comes from.
 import { compareText } from "../../../support/collections.js";
+import { HOUR } from "../../../support/durations.js";
 import type { Runbook } from "../../../pipelines/detectors/detector.js";
-import type { Incident } from "../../../pipelines/diagnosis/report.js";
+import type { ChangeBefore, Incident } from "../../../pipelines/diagnosis/report.js";
 import type { SourceStatus } from "../../../pipelines/live/status.js";
-import type { Cluster, LogLine, Past, Registrations } from "../../html/data.js";
+import type { Cluster, LogLine, Past, PlottedClue, Registrations } from "../../html/data.js";
 import type { PatternCounts } from "./patterns.js";
 import type { PagingState } from "./paging.js";
 
@@ -86,11 +87,16 @@ export interface DataSource {
   /** By ID. It may give others too. */
   patternTexts(ids: string[]): Promise<Map<string, string>>;
   around(file: string, line: number, reach: number): Promise<LogLine[]>;
+  /** A server's, among each cluster's last `CLUES_WITHIN` of lines. Logs that have ended come with theirs. */
+  clues?(incidents: Incident[], signal?: AbortSignal): Promise<PlottedClue[]>;
+  /** Likewise. `incidents` are all that are known. */
+  changesBefore?(incident: Incident, incidents: Incident[]): Promise<ChangeBefore[]>;
   arrivals?(filter: LogFilter): ArrivedLines;
   /** When a cluster's newest line was written, where its `lastLineAt` says when one arrived. */
   lastWritten?(cluster: Cluster): Promise<string | null>;
 }
 
+export const CLUES_WITHIN = HOUR;
 export const PAGE = 200;
 export const LEVELS = ["trace", "debug", "info", "warn", "error", "fatal"];
 /** Sorts undated lines before all others, so that a live log ends with its newest. */

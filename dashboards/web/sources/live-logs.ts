@@ -17,6 +17,8 @@ import {
   type LogFilter,
   type DataSource,
 } from "../model/source.js";
+import { liveChanges } from "./live-changes.js";
+import { liveClues } from "./live-clues.js";
 import { addPatterns, patternTextsFrom } from "./live-patterns.js";
 import { watchSources } from "./new-lines.js";
 import { barOf, searchRangesOf, type Ask, type Condition, type SearchRange, type Walk } from "./stretches.js";
@@ -90,7 +92,10 @@ export function liveLogs(
   api: Pick<ServerApi, "sql" | "json">,
   stored: StoreSize,
   sizes = SIZES,
-): Pick<DataSource, "logs" | "histogram" | "around" | "lastWritten" | "arrivals" | "patterns" | "patternTexts"> {
+): Pick<
+  DataSource,
+  "logs" | "histogram" | "around" | "lastWritten" | "arrivals" | "patterns" | "patternTexts" | "clues" | "changesBefore"
+> {
   let newest: number | undefined;
   const lastTimes = new Map<string, string>();
 
@@ -138,8 +143,32 @@ export function liveLogs(
     else yield inBars(counts, undated, coarsest);
   }
 
+  /** A condition for the newest lines before `to`, as many as one query reads quickly. */
+  async function historyBefore(ask: Ask, to?: number): Promise<string> {
+    if (stored.lines < sizes.withoutText) return "true";
+    let size = 0;
+    let from = to ?? 0;
+    for await (const stretch of walk(
+      ask,
+      { to: to ?? END.at },
+      { side: "before", key: END, step: sizes.withoutText / 4 },
+    )) {
+      from = stretch.times?.from ?? from;
+      size += stretch.size;
+      if (size >= sizes.withoutText / 2) break;
+    }
+    return `ts >= epoch_ms(${from})`;
+  }
+
   return {
     histogram,
+    clues: async (incidents, signal) => liveClues(asking(signal), await historyBefore(asking(signal)), incidents),
+
+    async changesBefore({ start, ...incident }, incidents) {
+      if (start === null) return [];
+      return liveChanges(asking(), await historyBefore(asking(), Date.parse(start)), { ...incident, start }, incidents);
+    },
+
     patternTexts: patternTextsFrom(api),
 
     async *patterns(filter, signal) {

@@ -15,7 +15,7 @@ import type { DataSource } from "../model/source.js";
 const CHANGES = "QUALIFY status IS DISTINCT FROM lag(status) OVER (PARTITION BY kind, id, node ORDER BY ts, n)";
 
 const STARTS = `(
-  SELECT ts, cluster, node, (fields->>'stage')::INTEGER AS stage, file, line FROM events WHERE type = '${START_EVENT}')`;
+  SELECT ts, cluster, node, (fields->>'stage')::DOUBLE AS stage, file, line FROM events WHERE type = '${START_EVENT}')`;
 const FAILURES = `(
   SELECT ts, cluster, node, peer, file, line FROM events WHERE type = 'peer-failed' AND (fields->>'via') = 'vote')`;
 
