@@ -17,11 +17,12 @@ import { usageOf, whole } from "./common.js";
 import { START, writeMixedLogs } from "./logs.js";
 
 /** Each cluster has four sources of 20 lines a second, for this long. The incidents are planted halfway. */
-const SECONDS = { backlog: 2500, steady: 900 };
+const SECONDS = { backlog: 2500, steady: 1500 };
 const LINES_PER_SECOND = 20;
-/** By then the reordering window is full, which is what makes a look cost most. */
+/** By then the reordering window is full. */
 const WINDOW_SECONDS = 600;
-const STEADY_SECONDS = 120;
+/** In this time each scope makes events final once, which is its dearest work. */
+const STEADY_SECONDS = 300;
 
 const [part, count] = process.argv.slice(2);
 const folder = mkdtempSync(join(tmpdir(), "quorumscope-bench-"));

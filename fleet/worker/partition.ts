@@ -40,6 +40,7 @@ export class Partition {
   private readonly commits = new Pacer(() => performance.now(), Infinity);
   /** How many partitions share this worker's time. */
   private held = 1;
+  private rounds = 0;
   private expiredAt = -Infinity;
 
   private constructor(
@@ -107,7 +108,9 @@ export class Partition {
     this.held = held;
     if (this.lag > 0 || !this.evaluations.isDue) return;
     const rest = this.evaluations.begin();
-    for (const scope of this.scopes.values()) scope.evaluate();
+    // Scopes that began together come to make events final together, which would hold up every page for seconds.
+    const turn = this.rounds++ % this.scopes.size;
+    for (const [n, scope] of [...this.scopes.values()].entries()) scope.evaluate({ patient: n !== turn });
     rest(held);
     this.archive.fileIfDue(this.scopes.keys(), Date.now());
   }
@@ -130,7 +133,7 @@ export class Partition {
     const now = Date.now();
     await this.expireIfDue(now);
     const scopes = [...this.scopes.values()];
-    for (const scope of scopes) scope.evaluate();
+    for (const scope of scopes) scope.evaluate({ patient: scopes.length > 1 });
     const buffered = scopes.flatMap((scope) => scope.takeBuffered());
     const changes = [await archive.prepare(buffered, now)];
     if (this.lag === 0) await this.nextToReplay()?.replaySome();

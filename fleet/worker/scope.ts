@@ -5,6 +5,7 @@ import type { Evaluation } from "../../pipelines/live/evaluation.js";
 import { excerptOfFormat1 } from "../../pipelines/live/excerpt.js";
 import type { ScopeReplay } from "../../pipelines/live/replay.js";
 import { ScopeRunner } from "../../pipelines/live/scope-runner.js";
+import type { EvaluateOptions } from "../../pipelines/live/scope.js";
 import { isFromServer, STORED_PER_EVALUATED } from "../../pipelines/live/sources.js";
 import type { BufferedSource } from "../../queries/archive/recent-lines.js";
 import { digestOf } from "../../support/digest.js";
@@ -99,10 +100,10 @@ export class WorkerScope {
     return undefined;
   }
 
-  evaluate(): void {
+  evaluate(options?: EvaluateOptions): void {
     const { fault } = this.runner;
     this.unevaluatedLines = 0;
-    this.show(this.runner.evaluate(this.now));
+    this.show(this.runner.evaluate(this.now, options));
     this.isChanged ||= this.runner.fault !== fault;
   }
 
@@ -242,6 +243,7 @@ export class WorkerScope {
     const isNewSender = sequence !== undefined && !source.senders.some(([known]) => known === sender);
     const unseen = isResent(source, sender, sequence) ? "" : withoutOverlap(text, source.endings, isNewSender);
     if (unseen.length < text.length) this.context.counters.resentRecords++;
+    this.isChanged = true;
     if (unseen === "") return;
     this.push(source, unseen, node);
     source.endings = endingsAfter(unseen, source.endings);

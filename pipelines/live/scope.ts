@@ -25,6 +25,7 @@ const RECONNECTING = MINUTE;
 const ACTIVE = 3 * SECOND;
 /** Lines without events change little, so they wait this long for an evaluation. */
 const UNEVENTFUL = 10 * SECOND;
+const PATIENCE = 2 * MINUTE;
 const SWEEP_EVERY = HOUR;
 /** Learning anew who is who costs as much as the scope is large, so a larger one waits longer for it. */
 const BEHIND_PER_SOURCE = 0.05 * SECOND;
@@ -41,6 +42,8 @@ export interface EvaluateOptions {
   thorough?: boolean;
   /** Put off nothing, whatever the scope's size. */
   exact?: boolean;
+  /** Leave making old events final to a later evaluation, unless it is long overdue. */
+  patient?: boolean;
   /** The sources that are known to have more lines. */
   unfinished?: string[];
 }
@@ -95,7 +98,7 @@ export class LiveScope {
 
   /** The scope as of `now`, or undefined if nothing can have changed since the last evaluation. */
   evaluate(now: number, options: EvaluateOptions = {}): Evaluation | undefined {
-    const { thorough = false, exact = false, unfinished = [] } = options;
+    const { thorough = false, exact = false, patient = false, unfinished = [] } = options;
     const { sources } = this;
     const awaited = new Set(unfinished.flatMap((key) => sources.byKey.get(key) ?? []));
     sources.flushIdle(now, awaited);
@@ -105,7 +108,7 @@ export class LiveScope {
     if (!sources.hasNews && now < this.dueAt) return undefined;
     sources.hasNews = false;
 
-    if (this.head && this.isResortDue(this.head, now)) this.identity = undefined;
+    if (this.head && this.isResortDue(this.head, now, patient ? PATIENCE : 0)) this.identity = undefined;
     const size = sources.byKey.size + (this.head?.slice.observations.length ?? 0);
     return this.follow(now, !exact && size > this.window.alwaysExact) ?? this.runAgain(now, unfinished);
   }
@@ -245,9 +248,9 @@ export class LiveScope {
     return fresh;
   }
 
-  private isResortDue(head: Head, now: number): boolean {
+  private isResortDue(head: Head, now: number, patience: number): boolean {
     if (!head.isSpent) this.resortAt.time = Math.min(this.resortAt.time, this.agesAt(head, now));
-    return now >= this.resortAt.time || head.slice.observations.length > this.resortAt.events;
+    return now >= this.resortAt.time + patience || head.slice.observations.length > this.resortAt.events;
   }
 
   /** When its first event will have been pending for a whole step more than the window. */

@@ -14,6 +14,7 @@ import { noteArrival, type Arrivals } from "../../ingest/time/arrivals.js";
 import { restoreHints, type Arrived } from "../../ingest/time/hints.js";
 import { parseCollections, stringifyCollections } from "../../support/collections-json.js";
 import { MINUTE, SECOND } from "../../support/durations.js";
+import { splitAtRepeats, type Repeat } from "./repeats.js";
 
 /** A source whose lines are this fresh when they arrive is live. Any other is a backfill, and is read like a file. */
 export const FRESH = 10 * MINUTE;
@@ -33,6 +34,7 @@ export interface SourceDescription extends Arrived {
   override: SourceOverride;
   /** Only their arrival can have shown these. */
   clockErrors?: ClockErrors;
+  repeats?: Repeat[];
 }
 
 /** `raw` is its line, where the quoted text lacks an envelope or an end that a parser would need. */
@@ -90,6 +92,7 @@ export class LiveSource {
   };
   private readonly parser: SourceParser;
   private onLine: ((record: LineRecord) => void) | undefined;
+  private repeats: Repeat[] | undefined;
   private fresh: ParsedEvent[] = [];
   private filter: IdentityFilter | undefined;
   private outline: { writers: string; clock: string } | undefined;
@@ -147,7 +150,8 @@ export class LiveSource {
     this.status.lost = lost;
   }
 
-  describe({ id, override, clockErrors, ...arrived }: SourceDescription): void {
+  describe({ id, override, clockErrors, repeats, ...arrived }: SourceDescription): void {
+    this.repeats = repeats;
     if (clockErrors) this.input.clockErrors = clockErrors;
     Object.assign(this.input, { id, override });
     restoreHints(this.input.source.clockHints, arrived);
@@ -161,10 +165,10 @@ export class LiveSource {
       raws.push(record.raw);
       onLine?.(record);
     };
-    // The parser holds on to its last line, which must not hold the whole text.
-    const lastLine = text.lastIndexOf("\n", text.length - 2) + 1;
-    if (lastLine > 0) this.parser.pushText(text.slice(0, lastLine));
-    this.parser.pushText(detach(text.slice(lastLine)));
+    for (const part of splitAtRepeats(text, first, this.repeats)) {
+      if (part.isRepeat) this.passOver(part.text);
+      else this.parse(part.text);
+    }
     this.onLine = undefined;
     Object.assign(this.status, { arrivedAt: now, unflushed: true, lost: false });
     const admitted = this.collect(this.parser.drain(), admits);
@@ -253,6 +257,23 @@ export class LiveSource {
 
   forgetAbsent(isKnown: (member: string) => boolean): void {
     for (const gossiper of this.status.gossipers.values()) gossiper.absent = gossiper.absent.filter(isKnown);
+  }
+
+  private parse(text: string): void {
+    // The parser holds on to its last line, which must not hold the whole text.
+    const lastLine = text.lastIndexOf("\n", text.length - 2) + 1;
+    if (lastLine > 0) this.parser.pushText(text.slice(0, lastLine));
+    this.parser.pushText(detach(text.slice(lastLine)));
+  }
+
+  /** Reads lines only for their records. */
+  private passOver(text: string): void {
+    const { counts, writers } = this.parser.state;
+    const writer = writers.findLast(({ kind }) => kind === "agent")?.index ?? -1;
+    const parser = new SourceParser("", undefined, (record) => this.onLine?.({ ...record, writer }), null);
+    parser.resumeAfter(counts.lines);
+    parser.pushText(text);
+    this.parser.resumeAfter(parser.state.counts.lines);
   }
 
   private outlineNow(): { writers: string; clock: string } {

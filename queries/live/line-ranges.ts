@@ -1,4 +1,5 @@
-// Reads stored lines back for a replay.
+// Reads stored lines back for a replay, or to compare them with new ones.
+import { SECOND } from "../../support/durations.js";
 import { toJson, type Database } from "../store/database.js";
 
 export interface SourceRange {
@@ -48,6 +49,34 @@ export async function readRanges(database: Database, ranges: SourceRange[]): Pro
   } finally {
     connection.closeSync();
   }
+}
+
+export interface WantedLine {
+  id: number;
+  raw: string;
+  written: number;
+}
+
+const WANTED = `(SELECT unnest(from_json($1, '[{"id":"INTEGER","raw":"VARCHAR","written":"BIGINT"}]'), recursive := true))`;
+
+/** By source, the number of its first line like the wanted one. A time in whole seconds may have been moved on. */
+export async function findLines(database: Database, wanted: WantedLine[]): Promise<Map<number, number>> {
+  if (wanted.length === 0) return new Map();
+  const values = [toJson(wanted.map((each) => ({ ...each, written: Math.floor(each.written) })))];
+  const times = wanted.map(({ written }) => Math.floor(written)).sort((a, b) => a - b);
+  const found = `FROM internal.lines l JOIN ${WANTED} w ON source = id AND l.written - w.written BETWEEN 0 AND ${SECOND}
+    WHERE l.written BETWEEN ${times[0]} AND ${times.at(-1)} + ${SECOND}`;
+  const [rows] = await database.all<{ first: bigint | null; last: bigint }>(
+    `SELECT min(l.rowid) AS "first", max(l.rowid) AS "last" ${found}`,
+    values,
+  );
+  if (!rows || rows.first === null) return new Map();
+  const lines = await database.all<{ id: number; line: number }>(
+    `SELECT id, min(line)::DOUBLE AS line ${found}
+     AND l.rowid BETWEEN ${rows.first} AND ${rows.last} AND l.raw = w.raw GROUP BY id`,
+    values,
+  );
+  return new Map(lines.map(({ id, line }) => [id, line]));
 }
 
 export async function deleteRanges(database: Database, ranges: SourceRange[]): Promise<void> {

@@ -26,7 +26,14 @@ import type { IncidentChanges, IncidentRecord } from "../../pipelines/live/incid
 import type { Evaluation } from "../../pipelines/live/evaluation.js";
 import type { CheckpointInfo } from "../../pipelines/live/checkpoints.js";
 import { StoredCheckpoints } from "./checkpoints.js";
-import { deleteRanges, readRanges, type SourceRange, type StoredText } from "./line-ranges.js";
+import {
+  deleteRanges,
+  findLines,
+  readRanges,
+  type SourceRange,
+  type StoredText,
+  type WantedLine,
+} from "./line-ranges.js";
 
 export interface CommittedState {
   sources: StoredSource[];
@@ -136,6 +143,10 @@ export class LiveStore {
 
   readRanges(ranges: SourceRange[]): Promise<StoredText[]> {
     return readRanges(this.database, ranges);
+  }
+
+  findLines(wanted: WantedLine[]): Promise<Map<number, number>> {
+    return findLines(this.database, wanted);
   }
 
   /** Has `parse` read these lines again, and stores its records in their place if their headers differ. */

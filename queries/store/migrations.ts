@@ -32,6 +32,7 @@ export const MIGRATIONS: Migration[] = [
     // The lines get their patterns when they are parsed again, as they are after any change to the parser.
     await database.run(`
       ALTER TABLE internal.sources ADD COLUMN zone_changes JSON;
+      ALTER TABLE internal.sources ADD COLUMN repeats JSON;
       ALTER TABLE internal.lines ADD COLUMN pattern BIGINT;
       CREATE TABLE internal.patterns (id BIGINT NOT NULL, text VARCHAR NOT NULL, archived BOOLEAN NOT NULL)`);
     await keepExcerpts(database);

@@ -1,5 +1,6 @@
 import type { SourceOverride } from "../../ingest/input.js";
 import type { OffsetChange } from "../../ingest/time/hints.js";
+import type { Repeat } from "../../pipelines/live/repeats.js";
 import type { Database } from "./database.js";
 
 /** A run of lines numbered from 1: one file's content, one standard input, or one live stream. */
@@ -25,6 +26,8 @@ export interface StoredSource {
   zoneOffset?: number;
   /** How that has changed since, as with daylight saving. */
   zoneChanges?: OffsetChange[];
+  /** The stretches that a live input has sent before, which are not evaluated again. */
+  repeats?: Repeat[];
   /** What a live input said about it. A loaded file has none. */
   declared?: Pick<SourceOverride, "scope" | "node">;
 }
@@ -43,6 +46,7 @@ const COLUMNS = {
   declared: "JSON",
   zoneOffset: "INTEGER",
   zoneChanges: "JSON",
+  repeats: "JSON",
 };
 
 export async function writeSources(database: Database, sources: StoredSource[]): Promise<void> {
@@ -64,7 +68,8 @@ export class Sources {
   ) {}
 
   static async read(database: Database): Promise<Sources> {
-    type Row = Omit<StoredSource, "override" | "declared"> & {
+    type Row = Omit<StoredSource, "override" | "declared" | "repeats"> & {
+      repeats: string | null;
       override: string;
       declared: string | null;
       zone_changes: string | null;
@@ -79,6 +84,7 @@ export class Sources {
       arrivedAt: row.arrivedAt ?? undefined,
       zoneOffset: row.zoneOffset ?? undefined,
       zoneChanges: changes === null ? undefined : (JSON.parse(changes) as OffsetChange[]),
+      repeats: row.repeats === null ? undefined : (JSON.parse(row.repeats) as Repeat[]),
       declared: row.declared === null ? undefined : (JSON.parse(row.declared) as StoredSource["declared"]),
       modified: row.modified ?? undefined,
       position: row.position ?? undefined,

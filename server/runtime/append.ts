@@ -2,6 +2,7 @@
 import { Refusal, type LineBatch } from "../../ingest/sources/live/line-sink.js";
 import { requestOf, type StoredRequest } from "../../ingest/sources/live/requests.js";
 import { scopeOf } from "../../pipelines/live/incident-records.js";
+import { withRepeat } from "../../pipelines/live/repeats.js";
 import type { StoredSource } from "../../queries/store/sources.js";
 import { unique } from "../../support/collections.js";
 import type { Context } from "./context.js";
@@ -43,7 +44,8 @@ export class Append {
       const most = this.context.limits.scopes;
       return new Refusal("too-many", `the server takes at most ${most} scopes; liveLimits.scopes sets that`);
     }
-    for (const batch of batches) await this.store(this.withinLimits(batch));
+    const repeated = await state.resends.find(batches, (batch) => this.sourceOf(batch));
+    for (const batch of batches) await this.store(this.withinLimits(batch), repeated.get(batch) ?? 0);
     for (const request of unique(batches.flatMap((batch) => requestOf(batch) ?? []))) {
       state.requests.add({ request, storedAt: now });
       this.requests.push({ request, storedAt: now });
@@ -56,6 +58,10 @@ export class Append {
     await store.noteParsed(this.added);
     await store.saveSources([...this.touched]);
     await store.saveRequests(this.requests);
+  }
+
+  private sourceOf(batch: LineBatch): StoredSource | undefined {
+    return this.state.find(batch.source, scopeOf({ override: this.state.overrideOf(batch) }));
   }
 
   private lacksScope(batch: LineBatch): boolean {
@@ -76,7 +82,8 @@ export class Append {
     return { source: OVERFLOW, scope, text: batch.text };
   }
 
-  private async store(batch: LineBatch): Promise<void> {
+  /** Its first lines may be `repeated` ones. */
+  private async store(batch: LineBatch, repeated: number): Promise<void> {
     const { state } = this;
     const override = state.overrideOf(batch);
     const scope = state.scope(scopeOf({ override }));
@@ -84,10 +91,12 @@ export class Append {
     const source = known ?? state.addSource(batch, override);
     if (!known) this.added.push(source);
     const before = source.lines;
+    if (repeated > 0) source.repeats = withRepeat(source.repeats, [before + 1, before + repeated]);
     for (const piece of piecesOf(batch.text)) {
       scope.push(source, piece, this.now);
       await this.context.store.drain();
     }
+    state.resends.note(source, batch.text, repeated === source.lines - before);
     this.lines += source.lines - before;
     this.touched.add(source);
     if (batch.position === undefined) return;

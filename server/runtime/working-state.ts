@@ -10,6 +10,7 @@ import { ClusterNames } from "../../pipelines/live/names.js";
 import type { Context } from "./context.js";
 import { RecentRequests } from "../../ingest/sources/live/requests.js";
 import type { ScopedCluster } from "../../pipelines/live/status.js";
+import { Resends } from "./resends.js";
 import { storedSourceKey, StoredScope } from "./stored-scope.js";
 import type { StoredSource } from "../../queries/store/sources.js";
 import type { CommittedState } from "../../queries/live/store.js";
@@ -22,6 +23,7 @@ export class WorkingState {
   readonly scopes = new Map<string, StoredScope>();
   readonly sources = new Map<number, StoredSource>();
   readonly requests: RecentRequests;
+  readonly resends: Resends;
   readonly incidentTable: IncidentTable;
   readonly pager: Pager;
   /** The live sources of each name: one for each scope that it has written to. */
@@ -34,6 +36,7 @@ export class WorkingState {
     { sources, requests, incidents, alerts }: CommittedState,
   ) {
     this.requests = new RecentRequests(context.limits.retryWindowSeconds * 1000, requests);
+    this.resends = new Resends(context.store);
     this.incidentTable = new IncidentTable(incidents);
     this.pager = new Pager(context.configuration.alerts, alerts, context.publicUrl);
     for (const source of sources) this.register(source);

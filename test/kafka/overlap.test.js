@@ -17,6 +17,7 @@ function taken(...records) {
 }
 
 const at = (second, words = "a") => `2024-05-13T03:12:${second}.000Z [INFO]  agent: ${words}\n`;
+const SECONDS = Array.from({ length: 45 }, (_, n) => 10 + n);
 const BANNER = "==> Starting Consul agent...\n";
 
 test.each([
@@ -34,6 +35,23 @@ test.each([
     "from a file that lost its end",
     [at(10), at(11) + BANNER, at(12), at(10) + at(11) + at(30)],
     [at(10), at(11), BANNER, at(12), at(30)],
+  ],
+  [
+    "in several records",
+    [at(10) + at(11), at(12) + at(13), at(14) + at(15), at(10), at(12), at(14), at(15) + at(16)],
+    [10, 11, 12, 13, 14, 15, 16].map((n) => at(n)),
+  ],
+  [
+    "from many records ago",
+    [
+      ...SECONDS.map((n) => at(n)),
+      SECONDS.slice(9, 20)
+        .map((n) => at(n))
+        .join(""),
+      at(35),
+      at(59),
+    ],
+    [...SECONDS, 59].map((n) => at(n)),
   ],
 ])("lines that are sent again %s are taken once", (_, records, expected) => {
   expect(taken(...records)).toBe(expected.join(""));
