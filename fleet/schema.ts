@@ -1,5 +1,5 @@
 // The tables that workers publish, and that a server keeps in its `fleet` schema.
-import { logColumns, LOGS_VIEW } from "../queries/tables/logs.js";
+import { filesQuery, logColumns, LOGS_VIEW } from "../queries/tables/logs.js";
 import { FLAG, NUMBER, TEXT, TIME } from "../queries/tables/table.js";
 import { columnList, TABLES, viewOf } from "../queries/tables/write.js";
 import type { Columns } from "../queries/store/database.js";
@@ -57,6 +57,7 @@ const ARCHIVED_LOGS = `
 /** The public views, each with one more part. */
 export const FLEET_VIEWS = [
   `${LOGS_VIEW} UNION ALL ${ARCHIVED_LOGS}`,
+  `CREATE OR REPLACE VIEW main.files AS ${filesQuery("logs")}`,
   ...Object.entries(TABLES).map(([name, { columns }]) => {
     const list = Object.keys(columns).map((column) => COMPUTED[column] ?? `"${column}"`);
     return `${viewOf(name, columns, ["derived", "recent"])} UNION ALL SELECT ${list.join(", ")} FROM fleet.${name}`;

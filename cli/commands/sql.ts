@@ -17,8 +17,9 @@ interface SqlOptions extends InputOptions {
 }
 
 const EXAMPLES = `
-Views: logs, events, incidents, evidence, clusters, nodes, elections, votes, leaders, leaderless, configurations,
-registrations and beliefs. "DESCRIBE logs" shows a view's columns. The dialect is DuckDB's, and times are UTC.
+Views: logs, files, patterns, failures, events, incidents, evidence, clusters, nodes, elections, votes, leaders,
+leaderless, configurations, registrations and beliefs. "DESCRIBE logs" shows a view's columns. The dialect is
+DuckDB's, and times are UTC.
 
 Examples:
   quorumscope sql "SELECT node, count(*) FROM logs WHERE level = 'error' GROUP BY node" outage/

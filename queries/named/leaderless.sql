@@ -5,7 +5,7 @@ WITH stretches AS (
   SELECT cluster, started_at, ended_at,
     coalesce(seconds, date_diff('millisecond', started_at, last_line) / 1000) AS seconds, file, line
   FROM leaderless
-  LEFT JOIN (SELECT cluster, max(ts) AS last_line FROM logs GROUP BY cluster) USING (cluster)
+  LEFT JOIN (SELECT cluster, max(last_seen) AS last_line FROM files GROUP BY cluster) USING (cluster)
 )
 SELECT * FROM stretches
 WHERE cluster LIKE $cluster AND coalesce(seconds >= $min_seconds::DOUBLE, true)

@@ -2,11 +2,14 @@
 -- $text = 'etcdserver: leader changed': the text to count
 -- $min_lines = '3': a run is affected if it has this many distinct lines with the text
 -- $part = '[A-Za-z][A-Za-z0-9]*': a regular expression for the parts of a path
-WITH files AS (
-  SELECT file, parse_dirpath(file, 'forward_slash') AS run FROM logs GROUP BY file
+WITH folders AS (
+  SELECT file, parse_dirpath(file, 'forward_slash') AS run FROM files GROUP BY file
+), found AS (
+  -- DuckDB looks for a text by its first character, so its tail from a rare one is quicker to find.
+  SELECT file, raw FROM logs WHERE contains(raw, regexp_extract($text, '[bjkqvwxyzA-Z].*')) AND contains(raw, $text)
 ), runs AS (
   SELECT run, count(DISTINCT raw) AS lines, lines >= $min_lines::BIGINT AS is_affected
-  FROM files LEFT JOIN (SELECT file, raw FROM logs WHERE contains(raw, $text)) USING (file)
+  FROM folders LEFT JOIN found USING (file)
   GROUP BY run
 ), overall AS (
   SELECT count(*) AS all_runs, count(*) FILTER (is_affected) AS all_affected FROM runs

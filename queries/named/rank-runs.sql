@@ -2,10 +2,12 @@
 -- $changed = 'etcdserver: leader changed': the text counted as leader_changed
 -- $timeout = 'etcdserver: request timed out': the text counted as request_timed_out
 WITH runs AS (
-  SELECT file, coalesce(nullif(parse_dirpath(file, 'forward_slash'), ''), '.') AS run FROM logs GROUP BY file
+  SELECT file, coalesce(nullif(parse_dirpath(file, 'forward_slash'), ''), '.') AS run FROM files GROUP BY file
 ), found AS (
-  -- One pass over the text is quicker than two.
-  SELECT file, raw FROM logs WHERE regexp_matches(raw, regexp_escape($changed) || '|' || regexp_escape($timeout))
+  -- DuckDB looks for a text by its first character, so its tail from a rare one is quicker to find.
+  SELECT file, raw FROM logs
+  WHERE (contains(raw, regexp_extract($changed, '[bjkqvwxyzA-Z].*')) AND contains(raw, $changed))
+    OR (contains(raw, regexp_extract($timeout, '[bjkqvwxyzA-Z].*')) AND contains(raw, $timeout))
 )
 SELECT run,
   count(DISTINCT raw) FILTER (contains(raw, $changed)) AS leader_changed,

@@ -5,7 +5,7 @@ import { isoTime } from "../../pipelines/diagnosis/times.js";
 import { duration } from "../../support/words.js";
 import { rowObjects } from "../library.js";
 import { runQuery } from "../run.js";
-import { patternsQuery } from "../tables/logs.js";
+import { filesQuery, patternsQuery } from "../tables/logs.js";
 import { admitRemote } from "./guard.js";
 import { asSubquery, replaceInCode } from "./text.js";
 import type { Database } from "../store/database.js";
@@ -26,6 +26,7 @@ interface View {
 
 function viewAsOf({ name, columns }: View, at: string): string[] {
   if (name === "patterns") return [`patterns AS (${patternsQuery("(SELECT pattern, text FROM main.patterns)")})`];
+  if (name === "files") return [`files AS (${filesQuery(`main.logs WHERE ts <= ${at}`)})`];
   if (columns.includes("ts")) return [`${name} AS NOT MATERIALIZED (FROM main.${name} WHERE ts <= ${at})`];
   if (!columns.includes("started_at")) return [];
   const changes = [

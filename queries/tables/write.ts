@@ -21,7 +21,15 @@ import { MERGE_COLUMNS, writeMerges } from "../store/patterns.js";
 import { insertEvents } from "./event-batches.js";
 import { FAILURES_VIEW } from "./failures.js";
 import { FIELDS_MACROS } from "./line-fields.js";
-import { createFileLineMacro, LOG_LOOKUPS, LOGS_VIEW, PATTERNS_VIEW, shiftRows, writerRows } from "./logs.js";
+import {
+  createFileLineMacro,
+  FILES_VIEW,
+  LOG_LOOKUPS,
+  LOGS_VIEW,
+  PATTERNS_VIEW,
+  shiftRows,
+  writerRows,
+} from "./logs.js";
 import { STREAMED_TABLES, streamFacts } from "./streamed.js";
 import { TEXT, type ClusterFacts, type Table } from "./table.js";
 import { createTimedLines, fitTimedLines } from "./timed-lines.js";
@@ -80,7 +88,7 @@ export async function createTables(database: Database): Promise<void> {
   await database.run(statements.join(";\n"));
   await createTimedLines(database);
   await createFileLineMacro(database);
-  await database.run(`${LOGS_VIEW}; ${PATTERNS_VIEW}; ${FAILURES_VIEW}`);
+  await database.run(`${LOGS_VIEW}; ${FILES_VIEW}; ${PATTERNS_VIEW}; ${FAILURES_VIEW}`);
   await writeMerges(database);
   await writeMeta(database, "engine", engineStamp());
 }

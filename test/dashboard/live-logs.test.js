@@ -43,16 +43,16 @@ async function collect(steps) {
 }
 
 describe.each([
-  ["whose size is unknown", Infinity, MOST],
-  ["of many stretches", 574, MOST],
-  ["that fits in one stretch", 574, 1000],
-])("a store %s", (_, lines, most) => {
+  ["of many stretches", { withText: MOST, withoutText: MOST }],
+  ["that is counted at once, and searched in parts", { withText: MOST, withoutText: 1000 }],
+  ["that is searched at once", { withText: 2000, withoutText: 2000 }],
+])("a store %s", (_, sizes) => {
   let source;
-  beforeAll(() => void (source = liveLogs(api, { lines }, { withText: most, withoutText: most })));
+  beforeAll(() => void (source = liveLogs(api, { lines: all.length }, sizes)));
 
   async function page(filter, side, key) {
     const steps = await collect(source.logs(filter, side, key));
-    for (const { lines } of steps) expect(lines.length).toBeLessThanOrEqual(most);
+    for (const { lines } of steps) expect(lines.length).toBeLessThanOrEqual(sizes.withoutText);
     return (side === "after" ? steps : steps.reverse()).flatMap(({ lines }) => lines);
   }
 
@@ -66,7 +66,7 @@ describe.each([
     const steps = await collect(source.logs(filter, "before", END));
     const linesOf = (list) => list.toReversed().flatMap(({ lines }) => lines);
     expect(linesOf(steps)).toEqual(all.filter(({ raw }) => raw.includes(" 12")));
-    expect(steps.length).toBeGreaterThan(all.length / most);
+    expect(steps.length).toBeGreaterThan(all.length / sizes.withText);
     for (const n of [1, steps.length >> 1, steps.length - 2])
       expect(await page(filter, "before", steps[n].reached)).toEqual(linesOf(steps.slice(n + 1)));
     expect((await page({ text: "ä 1." }, "before", END)).map(({ line }) => line)).toEqual([2]);

@@ -15,7 +15,7 @@ import { SECOND } from "../../../support/durations.js";
 import { maskSecretsIn } from "../../../support/secrets.js";
 import { RATE_BARS, type PlottedClue } from "../../html/data.js";
 import { CLUES_WITHIN, LEVELS } from "../model/source.js";
-import { barOf, type Ask } from "./stretches.js";
+import { ALL_LINES, barOf, type Ask } from "./stretches.js";
 
 const MOST_PATTERNS = 300;
 const BURST = 5 * SECOND;
@@ -53,13 +53,19 @@ interface Quote extends Omit<Occurrence, "at"> {
   failure: (NonNullable<PatternTally["failure"]> & { phase: string | null }) | null;
 }
 
+/** The view is quicker, but knows only the whole store. */
+const filesAmong = (history: string): string =>
+  history === ALL_LINES
+    ? "files"
+    : `(SELECT cluster, node, ts AS first_seen, ts AS last_seen FROM logs WHERE ${history})`;
+
 /** A node whose clock is ahead must not move the others' lines out of the time that is counted. */
 const countsAmong = (history: string): string => `
   WITH periods AS (
     SELECT cluster, count(node) AS peers, min(oldest) AS oldest,
       coalesce(max(newest) FILTER (newest < now()::TIMESTAMP + INTERVAL 1 MINUTE), min(newest)) AS finish,
       finish - to_milliseconds(${CLUES_WITHIN}) AS start
-    FROM (SELECT cluster, node, min(ts) AS oldest, max(ts) AS newest FROM logs WHERE ${history} GROUP BY ALL)
+    FROM (SELECT cluster, node, min(first_seen) AS oldest, max(last_seen) AS newest FROM ${filesAmong(history)} GROUP BY ALL)
     GROUP BY cluster
   ), cells AS (
     SELECT p.cluster, pattern, node, file, level, understood, coalesce(ts >= start, true) AS is_recent, count(*) AS n,

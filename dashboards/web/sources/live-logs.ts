@@ -21,7 +21,18 @@ import { liveChanges } from "./live-changes.js";
 import { liveClues } from "./live-clues.js";
 import { addPatterns, patternTextsFrom } from "./live-patterns.js";
 import { watchSources } from "./new-lines.js";
-import { barOf, searchRangesOf, type Ask, type Condition, type SearchRange, type Walk } from "./stretches.js";
+import { cutByOutline, outlineFrom, within, type Outline } from "./outline.js";
+import {
+  ALL_LINES,
+  barOf,
+  datedPart,
+  during,
+  searchRangesOf,
+  type Ask,
+  type Condition,
+  type SearchRange,
+  type Walk,
+} from "./stretches.js";
 
 /** Lines in a stretch. Unpacking their text is what costs. */
 interface Sizes {
@@ -103,15 +114,31 @@ export function liveLogs(
     return async <Row>(query: string, values?: Values) => (await api.sql<Row>(query, values, signal)).rows;
   }
 
-  async function* walk(ask: Ask, { text, from, to }: LogFilter, start: Pick<Walk, "side" | "key" | "step">) {
+  const readOutline = outlineFrom(asking());
+  const outlineIfSmall = async (): Promise<Outline | undefined> =>
+    stored.lines < sizes.withoutText ? readOutline() : undefined;
+
+  async function* walk(ask: Ask, { text, from, to }: LogFilter, start: Pick<Walk, "side" | "key" | "isSelective">) {
     const most = text ? sizes.withText : sizes.withoutText;
+    const course = { most, ...start, from, to, newest: newest ?? Date.now() };
+    const outline = await outlineIfSmall();
     let isAtEnd = start.key === END && to === undefined;
-    const known = { stored: stored.lines, newest: newest ?? Date.now() };
-    for await (const stretch of searchRangesOf(ask, { most, ...start, from, to, ...known })) {
+    for await (const stretch of searchRangesOf(ask, course, outline && cutByOutline(course, outline))) {
       if (isAtEnd && stretch.times) newest = stretch.times.to - 1;
       isAtEnd = false;
       yield stretch;
     }
+  }
+
+  /** The stretches in which to count, newest first: just one, if that is quick enough. */
+  async function* toCount(ask: Ask, filter: LogFilter): AsyncIterable<SearchRange> {
+    const start = { side: "before", key: END, isSelective: true } as const;
+    const outline = await outlineIfSmall();
+    if (!outline || (filter.text && outline.lines > sizes.withText)) return yield* walk(ask, filter, start);
+    const range = datedPart({ ...filter, ...start });
+    const test = filter.from === undefined && filter.to === undefined ? ALL_LINES : during(range);
+    const times = within(range, outline);
+    yield { test, values: {}, size: outline.lines, times, reached: { ...END, at: times.from } };
   }
 
   async function* histogram(filter: LogFilter, signal?: AbortSignal): AsyncIterable<Histogram> {
@@ -119,19 +146,19 @@ export function liveLogs(
     const counts: (Bucket & { first: number; last: number })[] = [];
     let undated = 0;
     let coarsest = 1;
-    for await (const stretch of walk(ask, filter, { side: "before", key: END })) {
+    for await (const stretch of toCount(ask, filter)) {
       const { times } = stretch;
       const { test, values } = where(filter, stretch);
       const grain = grainOf(barWidthFor(times ? times.to - times.from : 0));
-      const rows = await ask<(typeof counts)[number]>(
+      const rows = await ask<(typeof counts)[number] | { at: null; lines: number }>(
         `SELECT floor(epoch_ms(min(ts)) / ${grain})::BIGINT * ${grain} AS "at", count(*) AS lines,
            count(*) FILTER (${among(PROBLEMS)}) AS problems, epoch_ms(min(ts)) AS "first", epoch_ms(max(ts)) AS "last"
          FROM logs WHERE ${test} GROUP BY ${barOf(grain)}`,
         values,
       );
-      if (times) counts.push(...rows);
-      else undated += rows[0]?.lines ?? 0;
-      if (rows.length > 0) coarsest = Math.max(coarsest, grain);
+      counts.push(...rows.filter((row) => row.at !== null));
+      undated += rows.find(({ at }) => at === null)?.lines ?? 0;
+      if (rows.some(({ at }) => at !== null)) coarsest = Math.max(coarsest, grain);
       yield { ...inBars(counts, undated, coarsest), countedBackTo: stretch.reached.at };
     }
     const span = rangeOf(counts.flatMap(({ first, last }) => [first, last]));
@@ -145,17 +172,13 @@ export function liveLogs(
 
   /** A condition for the newest lines before `to`, as many as one query reads quickly. */
   async function historyBefore(ask: Ask, to?: number): Promise<string> {
-    if (stored.lines < sizes.withoutText) return "true";
+    if (stored.lines < sizes.withoutText) return ALL_LINES;
     let size = 0;
     let from = to ?? 0;
-    for await (const stretch of walk(
-      ask,
-      { to: to ?? END.at },
-      { side: "before", key: END, step: sizes.withoutText / 4 },
-    )) {
+    for await (const stretch of walk(ask, { to: to ?? END.at }, { side: "before", key: END, isSelective: true })) {
       from = stretch.times?.from ?? from;
       size += stretch.size;
-      if (size >= sizes.withoutText / 2) break;
+      if (size >= sizes.withoutText / 4) break;
     }
     return `ts >= epoch_ms(${from})`;
   }
@@ -174,7 +197,7 @@ export function liveLogs(
     async *patterns(filter, signal) {
       const ask = asking(signal);
       let counts: PatternCounts = { patterns: [], isCut: false };
-      for await (const stretch of walk(ask, filter, { side: "before", key: END })) {
+      for await (const stretch of toCount(ask, filter)) {
         counts = await addPatterns(counts, ask, stretch, where(filter, stretch));
         yield counts;
       }
@@ -184,8 +207,7 @@ export function liveLogs(
       const ask = asking(signal);
       const order = side === "after" ? "ASC" : "DESC";
       let wanted = PAGE;
-      const step = leavesOutLines(filter) ? Infinity : FEW / 2;
-      for await (const stretch of walk(ask, filter, { side, key, step })) {
+      for await (const stretch of walk(ask, filter, { side, key, isSelective: leavesOutLines(filter) })) {
         const { test, values } = where(filter, stretch);
         const takesText = Boolean(filter.text) || stretch.size <= FEW;
         const rows = await ask<LogLine>(

@@ -19,11 +19,11 @@ export async function addPatterns(
   const width = barWidthFor(times ? times.to - times.from : 0);
   const rows = await ask<PatternCount>(
     `SELECT pattern AS id, ${LEVEL_LIST}[max(severity)] AS level, sum(n)::BIGINT AS lines,
-       CASE WHEN bool_and(is_named) AND min(lowest) = max(highest) THEN min(lowest) END AS node,
+       CASE WHEN min(lowest) = max(highest) THEN any_value(node) END AS node,
        coalesce(list({'from': earliest, 'to': latest, 'count': n}) FILTER (earliest IS NOT NULL), []) AS spans
      FROM (
        SELECT pattern, list_position(${LEVEL_LIST}, level) AS severity, count(*) AS n,
-         count(node) = n AS is_named, min(node) AS lowest, max(node) AS highest,
+         any_value(node) AS node, min(hash(node)) AS lowest, max(hash(node)) AS highest,
          epoch_ms(min(ts)) AS earliest, epoch_ms(max(ts)) AS latest
        FROM logs WHERE ${test} AND pattern IS NOT NULL GROUP BY pattern, level, ${barOf(width)})
      GROUP BY pattern ORDER BY max(severity) DESC NULLS LAST, lines DESC LIMIT ${MOST_PATTERNS}`,

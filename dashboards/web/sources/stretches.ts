@@ -1,4 +1,5 @@
 // Cuts a store's lines into stretches that one query can read quickly, however large the store and whatever its gaps.
+import { MINUTE } from "../../../support/durations.js";
 import type { Range } from "../model/time.js";
 import type { Values } from "./api.js";
 import { END, UNDATED, type LogKey, type Direction } from "../model/source.js";
@@ -28,10 +29,8 @@ export interface Walk {
   to?: number;
   /** The most lines in a stretch. */
   most: number;
-  /** How many lines to take at a time, after a first minute that gives a quick answer. Without it, all that fit. */
-  step?: number;
-  /** The store holds at most this many lines. */
-  stored: number;
+  /** Few of the lines may be wanted, so the walk will probably be long. */
+  isSelective: boolean;
   /** Where the lines probably end, for a walk from `END`. */
   newest: number;
 }
@@ -42,8 +41,11 @@ interface Sample {
   last: number;
 }
 
+export const ALL_LINES = "true";
+
 const BEGINNING = Date.parse("0000-01-01T00:00:00Z");
-const FIRST_WIDTH = 60_000;
+const FIRST_WIDTH = MINUTE;
+const GROWTH = 100;
 /** Times alone are quick to read. */
 const MOST_TIMES = 20_000_000;
 
@@ -54,11 +56,11 @@ export function during({ from, to }: Range): string {
   return `ts >= epoch_ms(${from}) AND ts < epoch_ms(${to})`;
 }
 
-/** Stops at `most` lines, which are then any of the range's. That keeps it to one core. */
-async function sample(ask: Ask, range: Range, most?: number): Promise<Sample> {
+/** Stops at `most` lines, which are then any of the range's. */
+async function sample(ask: Ask, range: Range, most: number): Promise<Sample> {
   const [row] = await ask<Sample>(
     `SELECT count(*) AS size, epoch_ms(min(ts)) AS "first", epoch_ms(max(ts)) AS "last"
-     FROM (SELECT ts FROM logs WHERE ${during(range)} LIMIT ${most ?? "ALL"})`,
+     FROM (SELECT ts FROM logs WHERE ${during(range)} LIMIT ${most})`,
   );
   return row!;
 }
@@ -82,24 +84,13 @@ async function endOfGap(ask: Ask, range: Range, side: Direction): Promise<number
 }
 
 /** The part of `range` that a walk meets before `edge`, and the rest. */
-function split({ from, to }: Range, side: Direction, edge: number): [Range, Range] {
+export function split({ from, to }: Range, side: Direction, edge: number): [Range, Range] {
   const at = Math.min(Math.max(edge, from), to);
   const [earlier, later] = [
     { from, to: at },
     { from: at, to },
   ];
   return side === "after" ? [earlier, later] : [later, earlier];
-}
-
-/** `range` without the gap that a walk meets first, or undefined if it has no lines. */
-async function pastGap(ask: Ask, range: Range, { side, stored }: Walk): Promise<Range | undefined> {
-  if (range.from >= range.to) return undefined;
-  if (stored <= MOST_TIMES) {
-    const { size, first, last } = await sample(ask, range);
-    return size === 0 ? undefined : { from: first, to: last + 1 };
-  }
-  const edge = await endOfGap(ask, range, side);
-  return edge === undefined ? undefined : split(range, side, edge)[1];
 }
 
 function splitAfter(range: Range, side: Direction, width: number): [Range, Range] {
@@ -109,6 +100,30 @@ function splitAfter(range: Range, side: Direction, width: number): [Range, Range
 /** Keeps to the walk's side of its key, among lines that have the key's time. */
 function pastKey({ side, key: { file, line } }: Walk): Condition {
   return { test: `(file, line) ${side === "after" ? ">" : "<"} ($file::VARCHAR, ${line}::BIGINT)`, values: { file } };
+}
+
+/** The times that a walk goes through. */
+export function datedPart({
+  side,
+  key,
+  from = BEGINNING,
+  to = END.at,
+}: Pick<Walk, "side" | "key" | "from" | "to">): Range {
+  const start = key.at === UNDATED ? BEGINNING : side === "after" ? key.at : key.at + 1;
+  return split({ from, to }, side, start)[1];
+}
+
+export function stretchOf(walk: Walk, times: Range, size: number): SearchRange {
+  const { side, key } = walk;
+  const { test, values } = pastKey(walk);
+  const holdsKey = key.at !== UNDATED && key.at >= times.from && key.at < times.to;
+  return {
+    test: holdsKey ? `${during(times)} AND (ts <> epoch_ms(${key.at}) OR ${test})` : during(times),
+    values: holdsKey ? values : {},
+    size,
+    times,
+    reached: { at: side === "after" ? times.to : times.from, file: "", line: 0 },
+  };
 }
 
 /** Lines that time cannot tell apart go by file and number. */
@@ -146,38 +161,27 @@ async function* byPlace(ask: Ask, walk: Walk, at: number): AsyncIterable<SearchR
     };
 }
 
-async function* byTime(ask: Ask, walk: Walk): AsyncIterable<SearchRange> {
-  const { side, key, from = BEGINNING, to = END.at, most, step, stored, newest } = walk;
-  const fitsInOne = stored < most;
-  const start = key.at === UNDATED ? BEGINNING : side === "after" ? key.at : key.at + 1;
-  let [, rest] = split({ from, to }, side, start);
+async function* cutBySampling(ask: Ask, walk: Walk): AsyncIterable<SearchRange> {
+  const { side, most, isSelective, newest } = walk;
+  let rest = datedPart(walk);
   let width = FIRST_WIDTH + (rest.to === END.at && side === "before" ? Math.max(0, END.at - newest) : 0);
-  if (fitsInOne && step === undefined) width = Infinity;
   while (rest.from < rest.to) {
     const [near, far] = splitAfter(rest, side, width);
-    const { size, first, last } = await sample(ask, near, stored <= MOST_TIMES ? undefined : most);
+    const { size, first, last } = await sample(ask, near, most);
     const times = { from: first, to: last + 1 };
     if (size === 0) {
-      const next = await pastGap(ask, far, walk);
-      if (!next) return;
-      rest = next;
+      const edge = await endOfGap(ask, far, side);
+      if (edge === undefined) return;
+      [, rest] = split(far, side, edge);
       width = FIRST_WIDTH;
     } else if (size < most) {
-      const { test, values } = pastKey(walk);
-      const holdsKey = key.at !== UNDATED && key.at >= first && key.at <= last;
-      yield {
-        test: holdsKey ? `${during(times)} AND (ts <> epoch_ms(${key.at}) OR ${test})` : during(times),
-        values: holdsKey ? values : {},
-        size,
-        times,
-        reached: side === "after" ? { at: times.to, file: "", line: 0 } : { at: first, file: "", line: 0 },
-      };
+      yield stretchOf(walk, times, size);
       rest = far;
-      const timePerLine = Math.max(times.to - first, Math.min(width, FIRST_WIDTH)) / size;
-      width = fitsInOne && (step ?? 0) >= stored ? Infinity : Math.ceil(timePerLine * Math.min(step ?? most, most / 2));
+      const wanted = isSelective ? most / 2 : Math.min(most / 2, size * GROWTH);
+      width = Math.ceil((Math.max(times.to - first, Math.min(width, FIRST_WIDTH)) * wanted) / size);
     } else if (near.to - near.from > 1) {
       [, rest] = split(rest, side, (await firstMet(ask, near, side)) ?? (side === "after" ? near.to : near.from));
-      width = Math.ceil(((times.to - first) * most) / size / 4);
+      width = Math.ceil((times.to - first) / 4);
     } else {
       yield* byPlace(ask, walk, near.from);
       rest = far;
@@ -186,10 +190,14 @@ async function* byTime(ask: Ask, walk: Walk): AsyncIterable<SearchRange> {
 }
 
 /** In the walk's order. Undated lines come before all others, and belong to no range of times. */
-export async function* searchRangesOf(ask: Ask, walk: Walk): AsyncIterable<SearchRange> {
+export async function* searchRangesOf(
+  ask: Ask,
+  walk: Walk,
+  dated: Iterable<SearchRange> | AsyncIterable<SearchRange> = cutBySampling(ask, walk),
+): AsyncIterable<SearchRange> {
   const { side, key, from, to } = walk;
   const hasUndated = from === undefined && to === undefined;
   if (hasUndated && side === "after" && key.at === UNDATED) yield* byPlace(ask, walk, UNDATED);
-  yield* byTime(ask, walk);
+  yield* dated;
   if (hasUndated && side === "before") yield* byPlace(ask, walk, UNDATED);
 }
