@@ -52,6 +52,11 @@ export class Line {
   }
 }
 
+/** Where the text of a line ends, if the next one begins at `after`. */
+export function endOfLine(text: string, after: number): number {
+  return after >= 2 && text.charCodeAt(after - 2) === 13 ? after - 2 : after - 1;
+}
+
 /** `text` holds whole lines. A newline at its very end does not start another. */
 export function forEachLine(text: string, take: (raw: string, nth: number) => void): void {
   for (let start = 0, nth = 0; start < text.length; nth++) {

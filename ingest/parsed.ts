@@ -32,9 +32,12 @@ export interface ParsedEvent extends WrittenTime {
 /** A number for each event of a block, or the one that they all have. */
 export type Column = number | Uint8Array | Int16Array | Int32Array | Float64Array;
 
-/** The distinct events of a run of blocks, as compressed JSON. */
+/** As it is, or compressed. */
+export type HeldText = string | Uint8Array<ArrayBuffer>;
+
+/** The distinct events of a run of blocks. */
 export interface EventTable {
-  json: Uint8Array<ArrayBuffer>;
+  json: HeldText;
 }
 
 export interface PackedEvents {
@@ -46,8 +49,8 @@ export interface PackedEvents {
   columns: Record<"timeStep" | "lineStep" | "clock" | "writer" | "event" | "repeats" | "span" | "textLength", Column>;
   /** Where the columns lie. */
   buffer: ArrayBuffer;
-  /** The events' lines, end to end and compressed. */
-  texts: Uint8Array<ArrayBuffer>;
+  /** The events' lines, end to end. */
+  texts: HeldText;
   table: EventTable;
 }
 

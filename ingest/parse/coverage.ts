@@ -2,6 +2,7 @@ import { severityOf, type Level } from "../line.js";
 import type { LoggingProcess, WrittenTime } from "../parsed.js";
 
 const NOTABLE_GAP = 10 * 60_000;
+const FIRST_LINES = 3;
 
 export function isLower(level: Level, than: Level | undefined): boolean {
   return than === undefined || severityOf(level) < severityOf(than);
@@ -33,13 +34,20 @@ export class Coverage {
     this.state.clock = stamp.clock;
   }
 
+  /** Its later times only move its last one. */
+  isSteady({ lines, first, last }: LoggingProcess): boolean {
+    return (
+      lines > FIRST_LINES && first.clock !== "none" && last.clock === this.state.clock && this.state.time >= first.time
+    );
+  }
+
   flush(): void {
     const { wild } = this;
     const { time, clock } = this.state;
     const writer = clock === "none" ? undefined : this.writers[this.state.writer];
     if (!writer || (wild.size > 0 && wild.has(this.state.line))) return;
     const { first, last } = writer;
-    if (first.clock === "none" || (wild.size > 0 && writer.lines <= 3 && [...wild.values()].includes(time))) {
+    if (first.clock === "none" || (wild.size > 0 && writer.lines <= FIRST_LINES && [...wild.values()].includes(time))) {
       writer.first = { time, clock };
       writer.last = { time, clock };
     } else if (clock !== last.clock || time >= last.time) {

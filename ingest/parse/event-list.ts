@@ -2,7 +2,6 @@ import type { EventType, LogEvent } from "../events.js";
 import type { EventTraits } from "../events/declare.js";
 import { traitsOf } from "../events/index.js";
 import type { Quote } from "../pastes/paste.js";
-import { detachAll } from "../line.js";
 import type { LineCounts, ParsedEvent, LoggingProcess } from "../parsed.js";
 import type { SourceClock } from "../time/source-clock.js";
 import type { Clock } from "../time/stamps.js";
@@ -12,12 +11,13 @@ import {
   endOldFloods,
   floodOf,
   fold,
+  foldAgain,
   keepInFlood,
   STORM_WITHIN,
   type Flood,
   type Floods,
 } from "./folding.js";
-import type { Restatements } from "./restatements.js";
+import type { Restatements, Subject } from "./restatements.js";
 import { SECOND } from "../../support/durations.js";
 
 const MOST_FOLDING = 10_000;
@@ -48,13 +48,20 @@ export function relink(open: OpenEvents, held: ParsedEvent[]): void {
 }
 
 /** An event with all that has been looked up for it, so that it is quick to add again. */
-export interface AddedEvent {
-  event: LogEvent;
-  writer: number;
-  traits: EventTraits;
-  flood: Flood | undefined;
+export class AddedEvent {
+  flood: Flood | undefined = undefined;
   /** The list's, when the flood was looked up. */
-  sweeps: number;
+  sweeps = 0;
+  /** The event that last stood for it. */
+  folded: ParsedEvent | undefined = undefined;
+  subject: Subject | undefined = undefined;
+
+  constructor(
+    readonly event: LogEvent,
+    readonly writer: number,
+    readonly traits: EventTraits,
+    readonly rule = traits.fold,
+  ) {}
 }
 
 /** Collects a source's events: dates those on lines without a timestamp, and folds floods. */
@@ -79,7 +86,7 @@ export class EventList {
     const { current, latest } = this.clock;
     const borrowedTime = ownTime === undefined && current.clock === "none";
     const { time, clock } = ownTime === undefined ? latest : { time: ownTime, clock: "zoned" as const };
-    const added = { event, writer: writer.index, traits: traitsOf(event), flood: undefined, sweeps: 0 };
+    const added = new AddedEvent(event, writer.index, traitsOf(event));
     this.noted?.push(added);
     const parsed = this.take(added, at.line, at.text, time, clock, borrowedTime);
     if (!parsed) return;
@@ -89,10 +96,21 @@ export class EventList {
     if (mayBeLate || (borrowedTime && (clock === "none" || leads))) this.open.awaitingTime.push(parsed);
   }
 
-  /** For the line last read, which has a timestamp of its own. Undefined if it is only counted. */
-  addAgain(added: AddedEvent, line: number, text: string): ParsedEvent | undefined {
-    const { time, clock } = this.clock.current;
+  /** The quick way for one that has been added before. If it says no, call `addAgain`. */
+  countsAgain({ flood, rule, folded, sweeps, subject }: AddedEvent, time: number): boolean {
+    if (flood && rule && folded) return sweeps === this.sweeps && foldAgain(flood, rule, folded, time);
+    return subject !== undefined && this.isRestatement(subject, time);
+  }
+
+  /** For a line that has a timestamp of its own. Undefined if it is only counted. */
+  addAgain(added: AddedEvent, line: number, text: string, time: number, clock: Clock): ParsedEvent | undefined {
     return this.take(added, line, text, time, clock, false);
+  }
+
+  private isRestatement(subject: Subject, time: number): boolean {
+    if (!this.dropping?.restatements.isOne(subject, time)) return false;
+    this.dropping.counts.restatements++;
+    return true;
   }
 
   private take(
@@ -104,15 +122,17 @@ export class EventList {
     borrowedTime: boolean,
   ): ParsedEvent | undefined {
     const { event, writer, traits } = added;
-    if (this.dropping?.restatements.isOne(event, traits, writer, borrowedTime ? NaN : time)) {
-      this.dropping.counts.restatements++;
-      return undefined;
-    }
-    const rule = borrowedTime ? undefined : traits.fold;
+    const rule = borrowedTime ? undefined : added.rule;
     const flood = rule && this.floodOf(added, time, line);
-    if (flood && fold(flood, rule, event, time, line, text)) return undefined;
+    added.folded = flood && fold(flood, rule, event, time, line, text);
+    if (added.folded) return undefined;
+    const ownTime = borrowedTime ? NaN : time;
+    added.subject ??= this.dropping?.restatements.subjectOf(event, traits, writer);
+    if (added.subject && this.isRestatement(added.subject, ownTime)) return undefined;
+    this.dropping?.restatements.keep(event, added.subject, writer, ownTime);
     const parsed = { event, writer, line, text, time, clock, borrowedTime, repeats: 1, span: 0 };
     if (flood) keepInFlood(flood, rule, parsed);
+    added.folded = parsed;
     this.events.push(parsed);
     return parsed;
   }
@@ -144,10 +164,10 @@ export class EventList {
     this.sweeps++;
     endOldFloods(this.open.floods, this.clock.latest.time);
     if (this.open.awaitingTime.length > MOST_FOLDING) this.open.awaitingTime = [];
-    return this.settle(events, writers).map(detachAll);
+    return this.settle(events, writers);
   }
 
-  /** The oldest `count` events, once so many have followed that no later line can fold into them or call them wild. Their strings are not detached. */
+  /** The oldest `count` events, once so many have followed that no later line can fold into them or call them wild. */
   takeSettled(count: number, writers: LoggingProcess[]): ParsedEvent[] | undefined {
     const { events } = this;
     if (events.length < 2 * count) return undefined;

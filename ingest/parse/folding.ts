@@ -72,10 +72,33 @@ function placeOfVariant(kept: ParsedEvent[], event: LogEvent, by: string[] | und
 
 type FoldRule = NonNullable<EventTraits["fold"]>;
 
-/** Says whether an earlier event now stands for this one. A worse one is kept, so that its own line is the evidence. */
-export function fold(flood: Flood, rule: FoldRule, event: LogEvent, time: number, line: number, text: string): boolean {
-  const within = rule.storms && flood.lines >= STORM_LINES ? STORM_WITHIN : FOLD_WITHIN;
-  if (time < flood.since || time - flood.since >= within) {
+function isInMoment({ since, lines }: Flood, { storms }: FoldRule, time: number): boolean {
+  return time >= since && time - since < (storms && lines >= STORM_LINES ? STORM_WITHIN : FOLD_WITHIN);
+}
+
+function count(first: ParsedEvent, time: number): void {
+  first.repeats++;
+  if (time - first.time > first.span) first.span = time - first.time;
+}
+
+/** For an event like one that has been folded into `first`, or is `first`. Says whether it folds there too. */
+export function foldAgain(flood: Flood, rule: FoldRule, first: ParsedEvent, time: number): boolean {
+  if (time === first.time || !isInMoment(flood, rule, time) || !flood.kept.includes(first)) return false;
+  flood.lines++;
+  count(first, time);
+  return true;
+}
+
+/** Returns the earlier event that now stands for this one. A worse one is kept, so that its own line is the evidence. */
+export function fold(
+  flood: Flood,
+  rule: FoldRule,
+  event: LogEvent,
+  time: number,
+  line: number,
+  text: string,
+): ParsedEvent | undefined {
+  if (!isInMoment(flood, rule, time)) {
     flood.since = time;
     flood.line = line;
     flood.lines = 0;
@@ -84,18 +107,17 @@ export function fold(flood: Flood, rule: FoldRule, event: LogEvent, time: number
   flood.lines++;
   const { kept } = flood;
   const n = placeOfVariant(kept, event, rule.by);
-  if (n === kept.length) return false;
+  if (n === kept.length) return undefined;
   const first = kept[n]!;
   if (first.time === time && first.text === text) {
     // A copy is counted as one later on.
     flood.since = time;
     flood.line = line;
-    return false;
+    return undefined;
   }
-  if (first.event !== event && sizeOf(event, rule.worst) > sizeOf(first.event, rule.worst)) return false;
-  first.repeats++;
-  if (time - first.time > first.span) first.span = time - first.time;
-  return true;
+  if (first.event !== event && sizeOf(event, rule.worst) > sizeOf(first.event, rule.worst)) return undefined;
+  count(first, time);
+  return first;
 }
 
 /** For an event that did not fold: the next ones fold into it. */

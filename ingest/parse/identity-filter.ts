@@ -19,6 +19,8 @@ interface Seen {
   events: number;
   landmarks: number;
   facts: Map<EventType, Set<string>>;
+  /** The parser gives one object for lines that say the same. */
+  objects: WeakSet<LogEvent>;
 }
 
 /** What an event says about who is who, beyond its type. */
@@ -41,16 +43,19 @@ export class IdentityFilter {
   constructor(private readonly allowance = FOR_A_FILE) {}
 
   keeps({ event, writer }: Pick<ParsedEvent, "event" | "writer">): boolean {
-    const seen = (this.streams[writer] ??= { events: 0, landmarks: 0, facts: new Map() });
+    const seen = (this.streams[writer] ??= { events: 0, landmarks: 0, facts: new Map(), objects: new WeakSet() });
     const isEarly = seen.events++ < this.allowance.firstEvents;
     const isLandmark = traitsOf(event).landmark === true && seen.landmarks++ < this.allowance.landmarks;
     return this.isNews(event, seen) || isEarly || isLandmark;
   }
 
   private isNews(event: LogEvent, seen: Seen): boolean {
+    if (seen.objects.has(event)) return false;
     const facts = seen.facts.get(event.type) ?? new Set();
     if (facts.size === 0) seen.facts.set(event.type, facts);
-    if (facts.size >= this.allowance.withoutNodes && !event.self && refsOf(event).length === 0) return false;
-    return facts.size < facts.add(factOf(event)).size;
+    const isFull = facts.size >= this.allowance.withoutNodes && !event.self && refsOf(event).length === 0;
+    if (!isFull && facts.size < facts.add(factOf(event)).size) return true;
+    seen.objects.add(event);
+    return false;
   }
 }

@@ -7,7 +7,9 @@ const port = parentPort!;
 
 /** These are given away, not copied. */
 function buffersOf({ blocks = [] }: Pick<ParsedSource, "blocks">): ArrayBuffer[] {
-  return blocks.flatMap(({ packed }) => (packed ? [packed.buffer, packed.texts.buffer] : []));
+  return blocks.flatMap(({ packed }) =>
+    packed ? [packed.buffer, ...(typeof packed.texts === "string" ? [] : [packed.texts.buffer])] : [],
+  );
 }
 
 const files = await parseSmallerFiles(workerData as Job);

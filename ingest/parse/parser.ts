@@ -1,7 +1,6 @@
 import { Continuations } from "./continuation-lines.js";
 import { Coverage } from "./coverage.js";
 import { attributeToSupervised } from "../envelopes/supervisors.js";
-import { stillHold, substitute, withUptime, type Effects } from "./effects.js";
 import { EventList, type AddedEvent } from "./event-list.js";
 import { Interpreter } from "./interpreter.js";
 import { readWording } from "./known-messages.js";
@@ -11,12 +10,12 @@ import { readHeading } from "../pastes/headings.js";
 import { Pastes } from "../pastes/index.js";
 import type { PasteOutput, Quote } from "../pastes/paste.js";
 import { newParserState, type ParserState } from "./parser-state.js";
-import { detach, detachAll, Line } from "../line.js";
+import { detach, detachAll, endOfLine, Line } from "../line.js";
 import type { UserMessage } from "../messages/user-messages.js";
 import type { LineCounts, LineRecord, ParsedEvent, ParsedSource, LoggingProcess } from "../parsed.js";
 import { patternIdOf } from "../patterns/pattern.js";
 import { PatternCounter } from "../patterns/tally.js";
-import { phaseAt, uptimeAt } from "./phases.js";
+import { phaseAt } from "./phases.js";
 import { ownProgram } from "../systems/programs.js";
 import { Restatements } from "./restatements.js";
 import { Fragments } from "./records.js";
@@ -25,10 +24,9 @@ import type { Clock } from "../time/stamps.js";
 import { Origins, type Origin } from "./origins.js";
 import { quotable } from "../quotes.js";
 import { sharedTemplates, type LineTemplates } from "./templates/index.js";
+import type { Outcome } from "./templates/effects.js";
+import { Repeater } from "./templates/repeater.js";
 import type { LineTemplate } from "./templates/template.js";
-
-const CARRIAGE_RETURN = 13;
-const MOST_EFFECTS = 1000;
 
 /** Turns one source's lines into events. It does no I/O, and knows nothing of other sources. */
 export class SourceParser {
@@ -45,7 +43,7 @@ export class SourceParser {
   private lastClock: Clock = "none";
   /** The line at hand came while its process was starting or stopping. */
   private isTransient = false;
-  private readonly effects = new Map<LineTemplate, Effects>();
+  private readonly repeater: Repeater;
   /** The last line had a header, and no paste or fragment is open. */
   private isBetweenRecords = false;
   private pasteWriter: LoggingProcess | undefined;
@@ -84,6 +82,17 @@ export class SourceParser {
       this.events.add(event, this.pasteWriter, at, time);
     };
     this.pastes = new Pastes({ emit, quote: () => detachAll(this.quote()) }, state.pastes);
+    this.repeater = new Repeater({
+      state,
+      clock: this.clock,
+      coverage: this.coverage,
+      events: this.events,
+      patterns,
+      begin: () => this.beginRepeated(),
+      origin: () => this.originOfLine(),
+      interpret: (template, raw, origin) => this.interpretWhole(template, raw, origin),
+      report: onLine && ((raw, outcome) => this.reportRepeated(raw, outcome)),
+    });
   }
 
   /** `text` holds whole lines. */
@@ -92,22 +101,15 @@ export class SourceParser {
     const templates = plain ? this.templates : null;
     // Storing a new string in an old object costs the garbage collector a note each time.
     const line = (this.line = new Line());
-    let next = templates?.match(text, 0);
     for (let start = 0, after; start < text.length; start = after) {
-      const template = next;
-      after = template ? template.pattern.lastIndex : text.indexOf("\n", start) + 1 || text.length + 1;
-      const end = after - 2 >= start && text.charCodeAt(after - 2) === CARRIAGE_RETURN ? after - 2 : after - 1;
+      if (templates && this.isBetweenRecords) start = this.repeater.takeLines(templates, text, start, line);
+      after = text.indexOf("\n", start) + 1 || text.length + 1;
+      const end = endOfLine(text, after);
       const raw = text.slice(start, end);
-      next = templates?.match(text, after);
-      // Only a header on the next line shows that this one is whole.
-      if (template && next && this.isBetweenRecords) {
-        this.takeByTemplate(template, raw, text, start);
-      } else {
-        line.reset(raw, plain);
-        readLine(line, this.fragments.incomplete);
-        this.takeLine(raw);
-        if (!template && line.format !== undefined) templates?.learnFrom(raw, after - end);
-      }
+      line.reset(raw, plain);
+      readLine(line, this.fragments.incomplete);
+      this.takeLine(raw);
+      if (line.format !== undefined) templates?.learnFrom(text, start, after);
     }
   }
 
@@ -131,53 +133,16 @@ export class SourceParser {
       !this.interpreter.isAfterBareLine && line.format !== undefined && !this.fragments.incomplete;
   }
 
-  /** `raw` is at `start` in `text`, and the next line has a header. */
-  private takeByTemplate(template: LineTemplate, raw: string, text: string, start: number): void {
-    const { line, clock } = this;
-    const number = ++this.counts.lines;
+  /** For a line whose template has given its timestamps. */
+  private beginRepeated(): void {
     this.interpreter.finish();
-    template.readStamps(text, start, line);
-    clock.read(line, number);
+    this.clock.read(this.line, ++this.counts.lines);
     this.noteDated();
-    const effects = this.effects.get(template);
-    if (!effects) template.readHeader(raw, line);
-    const origin = effects?.origin ?? this.originOfLine();
-    origin.notice(clock.current);
-    if (effects && stillHold(effects, clock.current.time)) {
-      const reading =
-        effects.ownEvents !== undefined && template.read(text, start, start + raw.length, effects.system, line);
-      if (!reading || substitute(effects, reading)) return this.repeat(effects, template, raw);
-    }
-    template.readHeader(raw, line);
-    this.interpretAndWatch(template, raw, this.originOfLine());
   }
 
-  private repeat(effects: Effects, template: LineTemplate, raw: string): void {
-    const { line, state } = this;
-    const { current, latest } = this.clock;
-    const { origin, writer, tally, isKnown, isFailure } = effects;
-    const { host, level } = template.example;
-    const number = this.counts.lines;
-    if (host !== "") state.lastHost = host;
-    this.coverage.add(writer, number, current, level);
-    if (isFailure && !isKnown) this.counts.unexplained++;
-    if (tally) this.patterns?.addTo(tally, raw, number, latest, isFailure && isKnown, effects.isTransient);
-    const { added } = effects;
-    for (let n = 0; n < added.length; n++) {
-      const kept = this.events.addAgain(added[n]!, number, template.textOf(raw));
-      if (kept?.event.type === "failure")
-        kept.event = withUptime(kept.event, uptimeAt(origin.state.life, current.time));
-    }
-    if (!this.onLine) return;
-    template.readHeader(raw, line);
-    line.pattern = effects.pattern;
-    this.report(raw, raw, writer.index, isKnown ? "known" : "formatted");
-  }
-
-  private interpretAndWatch(template: LineTemplate, raw: string, origin: Origin): void {
+  /** The next line has a header, so this one is read to its end. */
+  private interpretWhole({ isConstant, wording }: LineTemplate, raw: string, origin: Origin): Outcome | undefined {
     const { line, events, interpreter } = this;
-    const { revision, state } = origin;
-    const { latest, life } = state;
     const added: AddedEvent[] = [];
     this.fragments.joined = undefined;
     events.noted = added;
@@ -185,28 +150,26 @@ export class SourceParser {
     interpreter.finish();
     events.noted = undefined;
     const { writer } = interpreter;
-    if (!writer || origin.revision !== revision || state.latest !== latest) return;
     const system = expectedSystem(line, origin.programSystem);
     const reading = readWording(line, system, true);
-    if (this.effects.size >= MOST_EFFECTS) this.effects.clear();
-    this.effects.set(template, {
-      origin,
-      revision,
-      latestWriter: latest,
-      phase: phaseAt(life, interpreter.time),
-      hasUptime: uptimeAt(life, interpreter.time) !== undefined,
-      writer,
-      isKnown,
-      isFailure: line.level === "warn" || line.level === "error",
-      isTransient: this.isTransient,
-      pattern: line.pattern,
-      tally: this.patterns?.latest,
-      added,
-      system,
-      wording: reading.wording,
-      ownEvents: template.isConstant && template.wording === reading.wording ? undefined : reading.events.length,
-    });
-    for (const { event } of added) detachAll(event);
+    return (
+      writer && {
+        writer,
+        isKnown,
+        isFailure: line.level === "warn" || line.level === "error",
+        isTransient: this.isTransient,
+        pattern: line.pattern,
+        tally: this.patterns?.latest,
+        added,
+        system,
+        reading: isConstant && wording === reading.wording ? undefined : reading,
+      }
+    );
+  }
+
+  private reportRepeated(raw: string, { pattern, writer, isKnown }: Outcome): void {
+    this.line.pattern = pattern;
+    this.report(raw, raw, writer.index, isKnown ? "known" : "formatted");
   }
 
   private noteDated(): void {
@@ -268,15 +231,14 @@ export class SourceParser {
     this.pastes.finish();
   }
 
-  /** The source so far, with only the events that are new since the last call. */
-  drain(): ParsedSource {
+  /** The source so far, with only the events that are new since the last call. Those to be packed need not be `detached`. */
+  drain(detached = true): ParsedSource {
     this.coverage.flush();
-    for (const { added, ownEvents } of this.effects.values())
-      if (ownEvents) for (const { event } of added) detachAll(event);
     const { file, modified, clock } = this;
     const { counts, clocks, buildLog } = this.state;
     const { writers } = this.origins;
     const events = this.events.drain(writers);
+    if (detached) events.forEach(detachAll);
     return {
       file,
       modified,
@@ -295,17 +257,17 @@ export class SourceParser {
     return this.events.takeSettled(count, this.origins.writers);
   }
 
-  finish(): ParsedSource {
+  finish(detached = true): ParsedSource {
     this.flush();
     this.clock.finish();
-    return { ...this.drain(), patterns: this.patterns?.finish() };
+    return { ...this.drain(detached), patterns: this.patterns?.finish() };
   }
 
   private takeHeading(): boolean {
     const heading = readHeading(this.line.text, this.state.lastHost);
     if (!heading) return false;
     this.pastes.finish();
-    this.effects.clear();
+    this.repeater.forget();
     this.state.heading = detachAll({ ...heading });
     return true;
   }

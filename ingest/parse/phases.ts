@@ -57,6 +57,13 @@ export function phaseAt(life: Life, time: number | undefined): Phase | undefined
 /** No rule asks about a longer one, and without it a storm's failures are all the same event. */
 const LONGEST_UPTIME = 5 * MINUTE;
 
+/** The next time at which the phase or the uptime ends by itself, or has not begun until then. */
+export function nextChangeAfter({ phase, phaseAt: since = NaN, startedAt = NaN }: Life, time: number): number {
+  const lasts = (phase && LONGEST[phase]) ?? Infinity;
+  const changes = [since - lasts, since + lasts, startedAt, startedAt + LONGEST_UPTIME];
+  return Math.min(...changes.filter((change) => change >= time));
+}
+
 export function uptimeAt({ startedAt }: Life, time: number | undefined): number | undefined {
   if (startedAt === undefined || time === undefined) return undefined;
   return time >= startedAt && time - startedAt < LONGEST_UPTIME ? time - startedAt : undefined;

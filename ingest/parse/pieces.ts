@@ -6,6 +6,7 @@ import type { EventBlock, LineRecord, ParsedEvent, ParsedSource, LoggingProcess 
 import { PatternCounter } from "../patterns/tally.js";
 import { IdentityFilter } from "./identity-filter.js";
 import { BlockWriter } from "./large/block-writer.js";
+import type { TextBudget } from "./large/held-text.js";
 import { newParserState, type ParserState } from "./parser-state.js";
 import { SourceParser } from "./parser.js";
 
@@ -15,6 +16,7 @@ export interface ParseOptions {
   eventsPerBlock: number;
   /** In a long source, events that change no state are only counted. That serves a report, but no timeline or table. */
   dropsRestatements?: boolean;
+  textBudget?: TextBudget;
   /** Picks the events to keep. It needs every piece, in order. */
   screen?: (events: ParsedEvent[], writers: LoggingProcess[]) => ParsedEvent[];
   /** Hears, in order, of the events of each piece that are held unpacked. */
@@ -78,7 +80,7 @@ export class PieceParser {
   private readonly parser: SourceParser;
   private readonly patterns = new PatternCounter();
   private readonly filter = new IdentityFilter();
-  private readonly writer = new BlockWriter();
+  private readonly writer: BlockWriter;
   private readonly blocks: EventBlock[] = [];
   private readonly identifying: ParsedEvent[] = [];
 
@@ -88,6 +90,7 @@ export class PieceParser {
     private readonly isFirst: boolean,
     onLine?: (record: LineRecord) => void,
   ) {
+    this.writer = new BlockWriter(options.textBudget);
     this.parser = new SourceParser("", undefined, onLine, this.patterns, state, options.messages);
     if (options.dropsRestatements) this.parser.dropRestatements(isFirst ? RESTATEMENTS_KEPT : 0);
   }
@@ -105,10 +108,10 @@ export class PieceParser {
     const { parser, blocks } = this;
     const { eventsPerBlock } = this.options;
     const { state } = parser;
-    const { events: all, patterns = this.patterns.finish() } = isLast ? parser.finish() : endPiece(parser);
+    const { events: all, patterns = this.patterns.finish() } = isLast ? parser.finish(false) : endPiece(parser);
     const events = this.screened(all);
     if (this.isFirst && isLast && blocks.length === 0 && events.length < eventsPerBlock / 2)
-      return { state, patterns, events };
+      return { state, patterns, events: events.map(detachAll) };
     for (let from = 0; from < events.length; from += eventsPerBlock)
       this.pack(events.slice(from, from + eventsPerBlock));
     this.writer.finish();
@@ -122,7 +125,9 @@ export class PieceParser {
   private pack(events: ParsedEvent[]): void {
     if (events.length === 0) return;
     this.identifying.push(...identifying(events, this.filter));
-    this.blocks.push(this.writer.pack(events));
+    const block = this.writer.pack(events);
+    block.loose.forEach(detachAll);
+    this.blocks.push(block);
   }
 }
 
@@ -130,7 +135,7 @@ export class PieceParser {
 export function endPiece(parser: SourceParser): ParsedSource {
   parser.flush();
   parser.state.openEvents.floods.clear();
-  return parser.drain();
+  return parser.drain(false);
 }
 
 /** Puts a source together from its pieces, in order. */

@@ -6,6 +6,7 @@ import { readFile, sizeOf, type FileResult, type FoundFile } from "../sources/fi
 import type { Limits, Source } from "../sources/files/source.js";
 import type { Guess, PieceTask } from "./guessing.js";
 import { GossipEchoes, MANY_REPORTS } from "./gossip-echoes.js";
+import { newTextBudget } from "./large/held-text.js";
 import { USUAL_OPTIONS, type ParseOptions } from "./pieces.js";
 import { parseShared, type Delegate } from "./shared-parse.js";
 import { BYTES_PER_THREAD, threadsWorth } from "./threads.js";
@@ -18,7 +19,7 @@ const MOST_SHARES = 1.2;
 
 type ParsedFile = FileResult<ParsedSource>;
 
-export type Parsing = Pick<ParseOptions, "messages" | "dropsRestatements">;
+export type Parsing = Pick<ParseOptions, "messages" | "dropsRestatements" | "textBudget">;
 
 export interface Job {
   /** The largest first. */
@@ -150,7 +151,14 @@ export async function parseFiles(
   const files = given.toSorted((a, b) => b.size - a.size);
   const threads = threadsFor(total);
   const taken = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT * files.length));
-  const job: Job = { files, limits, parsing, threads, taken, bytesRead: new BigInt64Array(new SharedArrayBuffer(8)) };
+  const job: Job = {
+    files,
+    limits,
+    parsing: { ...parsing, textBudget: newTextBudget() },
+    threads,
+    taken,
+    bytesRead: new BigInt64Array(new SharedArrayBuffer(8)),
+  };
   if (files.every(({ regular }) => regular)) job.gossip = new Int32Array(new SharedArrayBuffer(4));
   if (files.length > 0) take(job, 0);
   const helpers = Array.from({ length: threads - 1 }, () => new Helper(job));

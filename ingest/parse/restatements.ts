@@ -1,15 +1,28 @@
 // At the debug level, most events only say once more that a check passes or a service is in sync.
+import { getOrAdd } from "../../support/collections.js";
 import { SECOND } from "../../support/durations.js";
-import type { LogEvent } from "../events.js";
+import type { EventType, LogEvent } from "../events.js";
 import type { EventTraits } from "../events/declare.js";
 
 /** One is kept this often, to show that the node is alive. */
 const SIGN_OF_LIFE = SECOND;
 
+/** What one writer has stated, by check or service. */
 interface Stated {
-  /** Their events' types, by subject. */
-  subjects: Map<string, LogEvent["type"]>;
+  subjects: Map<string, Statement>;
   keptAt: number;
+}
+
+/** The type of the event that last stated it, unless another has been about it since. */
+interface Statement {
+  type: EventType | undefined;
+}
+
+/** What an event would restate. */
+export interface Subject {
+  type: EventType;
+  statement: Statement;
+  stated: Stated;
 }
 
 /** Tells the events that can change no state, which a report need only count. */
@@ -19,23 +32,32 @@ export class Restatements {
   /** The first `spared` are not told. */
   constructor(private spared: number) {}
 
-  /** Give it every event, in order. */
-  isOne(event: LogEvent, { restates }: EventTraits, writer: number, time: number): boolean {
+  /** Undefined for an event that is news however often it comes. */
+  subjectOf(event: LogEvent, { restates }: EventTraits, writer: number): Subject | undefined {
+    const name = restates?.(event);
+    if (name === undefined) return undefined;
     const stated = (this.byWriter[writer] ??= { subjects: new Map(), keptAt: NaN });
-    const subject = restates?.(event);
-    if (subject === undefined) {
-      if (stated.subjects.size === 0) return false;
-      const { check, service } = event as { check?: string; service?: string };
-      const about = check ?? service;
-      // A service takes its checks with it.
-      if (event.type === "service-deregistered") stated.subjects.clear();
-      else if (about !== undefined) stated.subjects.delete(about);
-      stated.keptAt = NaN;
-      return false;
+    return { type: event.type, stated, statement: getOrAdd(stated.subjects, name, () => ({ type: undefined })) };
+  }
+
+  isOne({ type, statement, stated }: Subject, time: number): boolean {
+    return this.spared === 0 && statement.type === type && Math.abs(time - stated.keptAt) < SIGN_OF_LIFE;
+  }
+
+  /** Give it every event that is kept, in order. */
+  keep(event: LogEvent, subject: Subject | undefined, writer: number, time: number): void {
+    const stated = this.byWriter[writer];
+    if (!stated) return;
+    stated.keptAt = subject ? time : NaN;
+    if (subject) {
+      if (subject.statement.type === subject.type && this.spared > 0) this.spared--;
+      subject.statement.type = subject.type;
+      return;
     }
-    if (stated.subjects.get(subject) !== event.type) stated.subjects.set(subject, event.type);
-    else if (Math.abs(time - stated.keptAt) < SIGN_OF_LIFE && --this.spared < 0) return true;
-    stated.keptAt = time;
-    return false;
+    const { check, service } = event as { check?: string; service?: string };
+    // A service takes its checks with it.
+    const about =
+      event.type === "service-deregistered" ? stated.subjects.values() : [stated.subjects.get(check ?? service ?? "")];
+    for (const statement of about) if (statement) statement.type = undefined;
   }
 }

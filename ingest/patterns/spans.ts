@@ -39,14 +39,17 @@ export function compacted(given: number[]): number[] {
   return compacted(joined);
 }
 
-/** Returns the spans with one more line, which may be the same array. */
-export function withLineAt(spans: number[], time: number): number[] {
+/** Counts a line in the last span, if it is from the second in which that began. */
+export function joinsLastSpan(spans: number[], time: number): boolean {
   const last = spans.length - WIDTH;
-  if (last < 0 || time < spans[last]! || Math.floor(time / SECOND) !== Math.floor(spans[last]! / SECOND)) {
-    spans.push(time, time, 1);
-    return compacted(spans);
-  }
+  if (last < 0 || time < spans[last]! || Math.floor(time / SECOND) * SECOND > spans[last]!) return false;
   if (time > spans[last + 1]!) spans[last + 1] = time;
   spans[last + 2]!++;
-  return spans;
+  return true;
+}
+
+/** It may return the same array. */
+export function withSpanAt(spans: number[], time: number): number[] {
+  spans.push(time, time, 1);
+  return compacted(spans);
 }

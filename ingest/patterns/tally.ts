@@ -5,8 +5,9 @@ import { detach, detachAll, severityOf, type Level, type Line } from "../line.js
 import type { WrittenTime } from "../parsed.js";
 import { LONGEST_QUOTE, quotable } from "../quotes.js";
 import type { PatternTallies, PatternTally, TalliedLine } from "../tallies.js";
+import type { Clock } from "../time/stamps.js";
 import { lineOfRaw, patternTextOf } from "./pattern.js";
-import { compacted, withLineAt } from "./spans.js";
+import { compacted, joinsLastSpan, withSpanAt } from "./spans.js";
 import { apparentLevel } from "./statement.js";
 
 const MOST_TALLIES = 5000;
@@ -18,6 +19,8 @@ export interface TallyEntry {
   isBorrowingText: boolean;
   /** It had to make room, so a further line of its pattern begins another. */
   isDropped: boolean;
+  /** Where its last line starts in the text at hand, for a caller that quotes it later. */
+  lastAt: number;
 }
 
 function quote({ text, ...place }: TalliedLine): TalliedLine {
@@ -44,6 +47,7 @@ export class PatternCounter {
   private size = 0;
   /** That of the line last added. */
   latest: TallyEntry | undefined;
+  private copiedAt = 0;
   private borrowing: TallyEntry[] = [];
   private dropped: PatternTallies["dropped"];
 
@@ -67,34 +71,34 @@ export class PatternCounter {
     const { tally } = entry;
     if (line.level !== tally.level && line.level && severityOf(line.level) > severityOf(tally.level))
       tally.level = line.level;
-    this.addTo(entry, raw, number, when, isKnown && severityOf(line.level) > severityOf("info"), isTransient);
+    this.latest = entry;
+    this.count(entry, number, time, clock, isKnown && severityOf(line.level) > severityOf("info"), isTransient);
+    this.quoteLast(entry, raw);
   }
 
-  /** For a line with the pattern, writer and level of an earlier one. */
-  addTo(
-    entry: TallyEntry,
-    raw: string,
-    number: number,
-    { time, clock }: WrittenTime,
-    isKnownFailure: boolean,
-    isTransient: boolean,
-  ): void {
+  /** For a line with the pattern, writer and level of an earlier one. Its text must follow, unless another's does. */
+  count(entry: TallyEntry, number: number, time: number, clock: Clock, isKnown: boolean, isTransient: boolean): void {
     const { tally } = entry;
     const { last } = tally;
-    this.latest = entry;
     tally.count++;
     if (isTransient) tally.transient++;
-    if (isKnownFailure) tally.known++;
+    if (isKnown) tally.known++;
     if (clock !== "none" && (clock === last.clock || last.clock === "none")) {
       last.time = time;
       last.clock = clock;
-      tally.spans = withLineAt(tally.spans, time);
+      if (!joinsLastSpan(tally.spans, time)) tally.spans = withSpanAt(tally.spans, time);
     }
     last.line = number;
+  }
+
+  quoteLast(entry: TallyEntry, raw: string): void {
+    const { last } = entry.tally;
     last.text = raw;
     if (!entry.isBorrowingText) this.borrowing.push(entry);
     entry.isBorrowingText = true;
-    if (number % LINES_BETWEEN_COPIES === 0) this.copyTexts();
+    if (last.line - this.copiedAt < LINES_BETWEEN_COPIES) return;
+    this.copiedAt = last.line;
+    this.copyTexts();
   }
 
   /** What the grammar read in the line last added. */
@@ -163,7 +167,7 @@ export class PatternCounter {
 
   private insert(owner: number | string, tally: PatternTally): TallyEntry {
     if (this.size >= this.mostTallies) this.dropLeastTelling();
-    const entry = { tally, isBorrowingText: false, isDropped: false };
+    const entry = { tally, isBorrowingText: false, isDropped: false, lastAt: 0 };
     getOrAdd(this.owners, typeof owner === "number" ? owner : detach(owner), () => new Map()).set(tally.id, entry);
     this.size++;
     return entry;

@@ -103,6 +103,12 @@ export class SourceClock {
     this.state.latestLine = number;
   }
 
+  /** The last few lines have one kind of timestamp, and none is far from the others. */
+  get isSteady(): boolean {
+    const { run, earlier, latest } = this.state;
+    return run === LONG_RUN && Math.abs(latest.time - earlier) < OUT_OF_ORDER;
+  }
+
   /** Whether the line last read was written well before `time`, whatever its zone may be. */
   isWellBefore(time: number): boolean {
     const { current, hints } = this;

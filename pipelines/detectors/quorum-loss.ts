@@ -4,6 +4,7 @@ import { counted, listOf } from "../../support/words.js";
 import { absenceOf } from "../state/availability.js";
 import { downtimeOf, majorityDownSince, presumedVotersOf } from "../state/downtime.js";
 import { blockingCountOf, isBootstrapping, majorityOf, nodeOf, serversOf, votersOf } from "../state/model.js";
+import { isAmidStorm } from "../state/leaderless.js";
 import type { Leaderless } from "../state/model.js";
 import type { Mark } from "../state/observation.js";
 import { downSince, votersBeyondQuorum } from "../state/reachability.js";
@@ -181,7 +182,7 @@ export const quorumLoss = defineDetector<Facts>()({
   memory: (): Memory => ({ answeredAt: new Map() }),
   on: {
     leaderless: assess,
-    "peer-failing": assess,
+    "peer-failing": (event, context) => !isAmidStorm(context) && assess(event, context),
     "server-changed": assess,
     "vote-received": ({ peer }, { memory, mark }) => memory.answeredAt.set(peer.name, mark.at),
     failure({ activity, phase }, { memory, mark }) {

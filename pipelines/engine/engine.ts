@@ -47,7 +47,7 @@ function activate(detector: Detector, settings: Settings): ActiveDetector {
     name,
     (given?.[name] ?? value) * (name.endsWith("Seconds") ? SECOND : 1),
   ]);
-  return { detector, limits: Object.fromEntries(limits) as Record<string, number> };
+  return { detector, limits: Object.fromEntries(limits) as Record<string, number>, places: new WeakMap() };
 }
 
 type Handler = (happening: Happening, step: Step) => void;

@@ -7,7 +7,7 @@ import type { HistoryRecord } from "../state/history.js";
 import type { ClusterState, NodeState } from "../state/model.js";
 import { MINUTE } from "../../support/durations.js";
 import type { Signal, TrackerContext } from "../state/tracker.js";
-import { setTimer, type TimerState } from "./timers.js";
+import { setTimer, timerId, type TimerState } from "./timers.js";
 
 /** A repetition is over after this long without another instance. */
 const QUIET = 10 * MINUTE;
@@ -27,7 +27,23 @@ export interface EngineState {
 export interface ActiveDetector {
   detector: Detector;
   limits: Record<string, number>;
+  places: WeakMap<ClusterState, Place>;
 }
+
+interface Keys {
+  incident: string;
+  quietTimer: string;
+}
+
+/** What a detector has in one cluster, so that a step need not look for it. */
+interface Place {
+  memory: unknown;
+  episodes?: Map<string, Episode>;
+  /** By the detector's own key. A string that has been joined before is much quicker to look up. */
+  keys: Map<string, Keys>;
+}
+
+const MOST_KEYS = 1000;
 
 /** One line or timer, as trackers and detectors see it. Its functions are bound, so they may be destructured. */
 export class Step implements TrackerContext, DetectorContext<unknown, unknown, Record<string, number>> {
@@ -40,6 +56,7 @@ export class Step implements TrackerContext, DetectorContext<unknown, unknown, R
   memory: unknown;
   signals: Signal[] = [];
   private state!: EngineState;
+  private place!: Place;
   private ending: Detector["ending"] = "state";
 
   constructor(private readonly onRecord: (cluster: string, record: HistoryRecord) => void) {}
@@ -54,21 +71,28 @@ export class Step implements TrackerContext, DetectorContext<unknown, unknown, R
     return this;
   }
 
-  for({ detector, limits }: ActiveDetector): this {
+  for(active: ActiveDetector): this {
+    const { detector, limits, places } = active;
+    let place = places.get(this.cluster);
+    if (!place) {
+      place = { memory: getOrAdd(this.memories, detector.kind, detector.memory), episodes: undefined, keys: new Map() };
+      places.set(this.cluster, place);
+    }
     this.owner = detector.kind;
     this.ending = detector.ending;
     this.limits = limits;
-    this.memory = getOrAdd(
-      getOrAdd(this.state.memories, this.cluster.name, () => new Map()),
-      detector.kind,
-      detector.memory,
-    );
+    this.place = place;
+    this.memory = place.memory;
     return this;
   }
 
   get episodes(): Map<string, Episode> {
-    const memories = this.state.memories.get(this.cluster.name)!;
-    return getOrAdd(memories, `${this.owner} episodes`, () => new Map()) as Map<string, Episode>;
+    this.place.episodes ??= getOrAdd(this.memories, `${this.owner} episodes`, () => new Map()) as Map<string, Episode>;
+    return this.place.episodes;
+  }
+
+  private get memories(): Map<string, unknown> {
+    return getOrAdd(this.state.memories, this.cluster.name, () => new Map<string, unknown>());
   }
 
   readonly signal = (signal: Signal): void => void this.signals.push(signal);
@@ -78,8 +102,9 @@ export class Step implements TrackerContext, DetectorContext<unknown, unknown, R
   readonly wakeAt = (at: number, key = ""): void => this.setTimer(at, this.owner, this.node?.name ?? null, key);
 
   readonly raise = (key: string, finding: Finding<unknown>): void => {
-    raise(this.state.incidentLog, this.keyOf(key), this.owner, this.cluster.name, finding);
-    if (this.ending === "repetition") this.setTimer(this.now + QUIET, QUIET_TIMER, null, this.keyOf(key));
+    const { incident, quietTimer } = this.keysOf(key);
+    raise(this.state.incidentLog, incident, this.owner, this.cluster.name, finding);
+    if (this.ending === "repetition") this.setTimer(this.now + QUIET, QUIET_TIMER, null, incident, quietTimer);
   };
 
   readonly suspect = (key: string, finding: Finding<unknown>): void => {
@@ -105,12 +130,23 @@ export class Step implements TrackerContext, DetectorContext<unknown, unknown, R
     return incident?.end ? undefined : incident;
   }
 
-  private setTimer(at: number, owner: string, node: string | null, key: string): void {
+  private setTimer(at: number, owner: string, node: string | null, key: string, id?: string): void {
     if (this.mark.dated)
-      setTimer(this.state.timers, { at, owner, cluster: this.cluster.name, node, key, mark: this.mark });
+      setTimer(this.state.timers, { at, owner, cluster: this.cluster.name, node, key, mark: this.mark }, id);
   }
 
   private keyOf(key: string): string {
-    return `${this.owner}\n${this.cluster.name}\n${key}`;
+    return this.keysOf(key).incident;
+  }
+
+  private keysOf(key: string): Keys {
+    const { cluster } = this;
+    const { keys } = this.place;
+    const known = keys.get(key);
+    if (known) return known;
+    if (keys.size >= MOST_KEYS) keys.clear();
+    const incident = `${this.owner}\n${cluster.name}\n${key}`;
+    const quietTimer = timerId({ owner: QUIET_TIMER, cluster: cluster.name, node: null, key: incident });
+    return getOrAdd(keys, key, () => ({ incident, quietTimer }));
   }
 }

@@ -16,7 +16,7 @@ export interface TimerState {
   current: Map<string, Timer>;
 }
 
-export function timerId({ owner, cluster, node, key }: Timer): string {
+export function timerId({ owner, cluster, node, key }: Omit<Timer, "at" | "mark">): string {
   return `${owner}\n${cluster}\n${node}\n${key}`;
 }
 

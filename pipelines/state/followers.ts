@@ -92,10 +92,11 @@ export const followers: Tracker = {
   },
 
   after(event, context) {
-    if (isAmidStorm(context) && traitsOf(event).fold) return;
+    const { fold, ownNodeOnly, reportsNoLeader } = traitsOf(event);
+    if ((fold ?? ownNodeOnly) && isAmidStorm(context)) return;
     const { node, cluster, mark } = context;
     const run = node?.server ? node.noLeader : cluster.noLeaderErrors;
-    assessLeaderless(context, traitsOf(event).reportsNoLeader && run?.last === mark ? mark : undefined);
+    assessLeaderless(context, reportsNoLeader && run?.last === mark ? mark : undefined);
   },
 
   wake(_, context) {

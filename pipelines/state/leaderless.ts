@@ -5,13 +5,13 @@ import { confirmLeader } from "./leadership.js";
 import { serversOf } from "./model.js";
 import type { Mark } from "./observation.js";
 import { extend, MOST_MOMENTS } from "./run.js";
-import type { TrackerContext } from "./tracker.js";
+import type { Moment, TrackerContext } from "./tracker.js";
 
 /** Reports this far apart are separate outages, unless somebody keeps campaigning. */
 const REPORTS_LAPSE = 5 * MINUTE;
 
 /** In a storm that has gone on for so long, a flood's line is weighed only if it begins a new moment. */
-export function isAmidStorm({ cluster: { leaderless }, mark }: TrackerContext): boolean {
+export function isAmidStorm({ cluster: { leaderless }, mark }: Moment): boolean {
   if (!leaderless || leaderless.moments <= MOST_MOMENTS) return false;
   return mark.at - (leaderless.recent.at(-1)?.at ?? -Infinity) < SECOND;
 }

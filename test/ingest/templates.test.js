@@ -9,7 +9,7 @@ import { cases } from "../support/cases.js";
 
 /** Learns from every line, and counts the lines that it matches. */
 class EagerTemplates extends LineTemplates {
-  matches = 0;
+  matches = new Set();
 
   constructor() {
     super(0, Infinity);
@@ -17,16 +17,21 @@ class EagerTemplates extends LineTemplates {
 
   match(text, start) {
     const template = super.match(text, start);
-    if (template) this.matches++;
+    if (template) this.matches.add(start);
     return template;
   }
 }
 
 function parsed(text, templates) {
   const records = [];
-  const parser = new SourceParser("a.log", 0, (record) => records.push(record), undefined, undefined, [], templates);
-  parser.pushText(text);
-  return { source: parser.finish(), records, state: parser.state };
+  // Where nobody listens to each line, steady runs are taken at once.
+  const results = [undefined, (record) => records.push(record)].map((onLine) => {
+    const parser = new SourceParser("a.log", 0, onLine, undefined, undefined, [], templates);
+    if (!onLine) parser.dropRestatements(3);
+    parser.pushText(text);
+    return { source: parser.finish(), state: parser.state };
+  });
+  return { results, records };
 }
 
 /** Returns the share of lines that had a template. */
@@ -35,7 +40,7 @@ function expectSame(text, templates = new EagerTemplates()) {
   // Comparing is slow, and is needed only to show a difference.
   const asText = (value) => JSON.stringify(value, (_, each) => (each instanceof Map ? [...each] : each));
   if (asText(quick) !== asText(plain)) expect(quick).toEqual(plain);
-  return templates.matches / plain.records.length;
+  return templates.matches.size / plain.records.length;
 }
 
 const at = (ms) => new Date(Date.UTC(2024, 4, 13, 23, 59) + ms).toISOString();
@@ -45,7 +50,7 @@ test("recordings of real servers are read alike", () => {
     Object.values(files).map((text) => {
       const templates = new EagerTemplates();
       parsed(text + text, templates);
-      templates.matches = 0;
+      templates.matches.clear();
       return expectSame(text, templates);
     }),
   );
@@ -67,6 +72,7 @@ function varied(line, random) {
 const examples = [...messageTables.flatMap(({ rules }) => rules), ...errorTexts].map(({ line }) => line);
 const ENVELOPES = {
   none: () => "",
+  indentation: () => "    ",
   journal: (ms) => `May 13 ${at(ms).slice(11, 19)} web-1 consul[81]: `,
   CRI: (ms) => `${at(ms)} stderr F `,
 };

@@ -3,7 +3,8 @@ import type { LogEvent } from "../../events.js";
 import type { EventBlock, EventTable, ParsedEvent, WrittenTime } from "../../parsed.js";
 import { ZONE_STEP } from "../../time/zones.js";
 import { CLOCKS } from "../../time/stamps.js";
-import { compressText, toColumns } from "./columns.js";
+import { scratchColumns, toColumns } from "./columns.js";
+import { holdText, type TextBudget } from "./held-text.js";
 
 const EVENTS_PER_TABLE = 8192;
 
@@ -18,10 +19,12 @@ function earliestOf(events: ParsedEvent[]): WrittenTime[] {
 }
 
 export class BlockWriter {
-  private table: EventTable = { json: new Uint8Array() };
+  private table: EventTable = { json: "" };
   private readonly byJson = new Map<string, number>();
   /** The parser gives one object for a message that it has seen before, which spares spelling it out. */
   private readonly byObject = new Map<LogEvent, number>();
+
+  constructor(private readonly budget?: TextBudget) {}
 
   /** An event without a time of its own stays loose: it may yet be given one, or turn out to be a reprint. */
   pack(events: ParsedEvent[]): EventBlock {
@@ -30,19 +33,23 @@ export class BlockWriter {
     const dated = events.filter(({ borrowedTime }) => !borrowedTime);
     const places = dated.length < events.length ? events.flatMap(({ borrowedTime }, n) => (borrowedTime ? n : [])) : [];
     const { time = 0, line = 0 } = dated[0] ?? {};
-    const columns = toColumns({
-      timeStep: dated.map((each, n) => each.time - (n > 0 ? dated[n - 1]!.time : time)),
-      lineStep: dated.map((each, n) => each.line - (n > 0 ? dated[n - 1]!.line : line)),
-      clock: dated.map((each) => CLOCKS.indexOf(each.clock)),
-      writer: dated.map((each) => each.writer),
-      event: dated.map((each) => this.intern(each.event)),
-      repeats: dated.map((each) => each.repeats),
-      span: dated.map((each) => each.span),
-      textLength: dated.map((each) => each.text.length),
-    });
-    const texts = compressText(dated.map(({ text }) => text).join(""));
+    const wide = scratchColumns(dated.length);
+    for (let n = 0; n < dated.length; n++) {
+      const each = dated[n]!;
+      const before = n > 0 ? dated[n - 1]! : each;
+      wide.timeStep[n] = each.time - before.time;
+      wide.lineStep[n] = each.line - before.line;
+      wide.clock[n] = CLOCKS.indexOf(each.clock);
+      wide.writer[n] = each.writer;
+      wide.event[n] = this.intern(each.event);
+      wide.repeats[n] = each.repeats;
+      wide.span[n] = each.span;
+      wide.textLength[n] = each.text.length;
+    }
+    // A line by itself would be held as a slice of its whole chunk.
+    const texts = holdText([...dated.map(({ text }) => text), "\n"].join(""), this.budget);
     return {
-      packed: { count: dated.length, time, line, ...columns, texts, table: this.table },
+      packed: { count: dated.length, time, line, ...toColumns(wide), texts, table: this.table },
       earliest: earliestOf(dated),
       loose: places.map((n) => events[n]!),
       places,
@@ -51,8 +58,8 @@ export class BlockWriter {
 
   /** Completes the blocks so far, which cannot be read before. */
   finish(): void {
-    this.table.json = compressText(`[${[...this.byJson.keys()].join()}]`);
-    this.table = { json: new Uint8Array() };
+    this.table.json = holdText(`[${[...this.byJson.keys()].join()}]`, this.budget);
+    this.table = { json: "" };
     this.byJson.clear();
     this.byObject.clear();
   }

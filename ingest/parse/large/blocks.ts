@@ -1,7 +1,8 @@
 import type { LogEvent } from "../../events.js";
 import type { EventBlock, EventTable, PackedEvents, ParsedEvent, ParsedSource } from "../../parsed.js";
 import { CLOCKS, type Clock } from "../../time/stamps.js";
-import { decompressText, widen } from "./columns.js";
+import { widened } from "./columns.js";
+import { textOf } from "./held-text.js";
 
 /** Few lines are ever quoted, so its text is looked up only when it is read. */
 class StoredEvent implements ParsedEvent {
@@ -25,15 +26,6 @@ class StoredEvent implements ParsedEvent {
   }
 }
 
-const COLUMNS = ["timeStep", "lineStep", "clock", "writer", "event", "repeats", "span", "textLength"] as const;
-let scratch = new Float64Array();
-
-function widened({ count, columns }: PackedEvents): Record<(typeof COLUMNS)[number], Float64Array> {
-  if (scratch.length < count * COLUMNS.length) scratch = new Float64Array(count * COLUMNS.length);
-  const entries = COLUMNS.map((name, n) => [name, widen(columns[name], scratch.subarray(n * count, (n + 1) * count))]);
-  return Object.fromEntries(entries) as ReturnType<typeof widened>;
-}
-
 /** Reads one source's blocks, more or less in order, and holds only what the newest need. */
 export class BlockReader {
   private table: { of: EventTable; events: LogEvent[] } | undefined;
@@ -54,7 +46,7 @@ export class BlockReader {
   private expand(packed: PackedEvents): ParsedEvent[] {
     const { timeStep, lineStep, clock, writer, event, repeats, span, textLength } = widened(packed);
     const table = this.eventsOf(packed.table);
-    const texts = (): string => this.textOf(packed);
+    const texts = (): string => this.textsOf(packed);
     const events: ParsedEvent[] = [];
     let { time, line } = packed;
     for (let n = 0, from = 0; n < packed.count; n++) {
@@ -81,15 +73,14 @@ export class BlockReader {
   }
 
   private eventsOf(table: EventTable): LogEvent[] {
-    if (this.table?.of !== table)
-      this.table = { of: table, events: JSON.parse(decompressText(table.json)) as LogEvent[] };
+    if (this.table?.of !== table) this.table = { of: table, events: JSON.parse(textOf(table.json)) as LogEvent[] };
     return this.table.events;
   }
 
-  private textOf(packed: PackedEvents): string {
+  private textsOf(packed: PackedEvents): string {
     const known = this.texts.find(({ of }) => of === packed);
     if (known) return known.text;
-    const text = decompressText(packed.texts);
+    const text = textOf(packed.texts);
     this.texts = [{ of: packed, text }, ...this.texts.slice(0, 1)];
     return text;
   }

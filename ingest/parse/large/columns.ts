@@ -1,6 +1,5 @@
-// Numbers in the narrowest typed array that holds them, and text compressed until someone asks for it.
-import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
-import type { Column } from "../../parsed.js";
+// Numbers in the narrowest typed array that holds them.
+import type { Column, PackedEvents } from "../../parsed.js";
 
 const WIDTHS = [
   { Type: Uint8Array, least: 0, most: 0xff },
@@ -8,14 +7,15 @@ const WIDTHS = [
   { Type: Int32Array, least: -0x80000000, most: 0x7fffffff },
 ];
 
-function narrowestFor(values: number[]) {
+function narrowestFor(values: Float64Array) {
   let least = Infinity;
   let most = -Infinity;
   let isWhole = true;
-  for (const value of values) {
+  for (let n = 0; n < values.length; n++) {
+    const value = values[n]!;
     if (value < least) least = value;
     if (value > most) most = value;
-    isWhole &&= Number.isInteger(value);
+    if (value !== Math.floor(value)) isWhole = false;
   }
   if (least === most) return undefined;
   return WIDTHS.find((width) => isWhole && least >= width.least && most <= width.most)?.Type ?? Float64Array;
@@ -25,9 +25,9 @@ const aligned = (bytes: number): number => Math.ceil(bytes / 8) * 8;
 
 /** The columns lie in one buffer, which a thread can give away. */
 export function toColumns<Name extends string>(
-  lists: Record<Name, number[]>,
+  lists: Record<Name, Float64Array>,
 ): { columns: Record<Name, Column>; buffer: ArrayBuffer } {
-  const plans = Object.entries<number[]>(lists).map(([name, values]) => {
+  const plans = Object.entries<Float64Array>(lists).map(([name, values]) => {
     const Type = narrowestFor(values);
     return { name, values, Type, bytes: aligned(values.length * (Type?.BYTES_PER_ELEMENT ?? 0)) };
   });
@@ -43,20 +43,27 @@ export function toColumns<Name extends string>(
   return { columns, buffer };
 }
 
+const COLUMNS = ["timeStep", "lineStep", "clock", "writer", "event", "repeats", "span", "textLength"] as const;
+
+type WideColumns = Record<(typeof COLUMNS)[number], Float64Array>;
+
+let scratch = new Float64Array();
+
+/** They are good until the next call. */
+export function scratchColumns(count: number): WideColumns {
+  if (scratch.length < count * COLUMNS.length) scratch = new Float64Array(count * COLUMNS.length);
+  return Object.fromEntries(
+    COLUMNS.map((name, n) => [name, scratch.subarray(n * count, (n + 1) * count)]),
+  ) as WideColumns;
+}
+
 /** One type of array for every column keeps the loop that reads them quick. */
-export function widen(column: Column, into: Float64Array): Float64Array {
-  if (typeof column === "number") into.fill(column);
-  else into.set(column);
-  return into;
-}
-
-const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 18 } };
-
-export function compressText(text: string): Uint8Array<ArrayBuffer> {
-  // The copy lets go of the rest of zlib's buffer.
-  return new Uint8Array(brotliCompressSync(text, QUICKLY));
-}
-
-export function decompressText(bytes: Uint8Array): string {
-  return brotliDecompressSync(bytes, { chunkSize: 1 << 17 }).toString();
+export function widened({ count, columns }: PackedEvents): WideColumns {
+  const wide = scratchColumns(count);
+  for (const name of COLUMNS) {
+    const column = columns[name];
+    if (typeof column === "number") wide[name].fill(column);
+    else wide[name].set(column);
+  }
+  return wide;
 }

@@ -1,4 +1,5 @@
 // A busy log is a few dozen lines, over and over. Templates are learned from a sample of those that none matches.
+import { endOfLine } from "../../line.js";
 import { draftOf, LineTemplate } from "./template.js";
 import { TemplateTree } from "./tree.js";
 
@@ -27,11 +28,12 @@ export class LineTemplates {
     return this.tree.match(text, start);
   }
 
-  /** Give it each plain line that no template matched, and the length of its ending. */
-  learnFrom(raw: string, endingLength: number): void {
-    if (--this.untilSample > 0) return;
+  /** Give it each plain line that had to be read. The next begins at `after`. */
+  learnFrom(text: string, start: number, after: number): void {
+    if (--this.untilSample > 0 || after > text.length || this.tree.match(text, start)) return;
     this.untilSample = Math.min(LONGEST_STEP, Math.ceil(++this.drafts / this.draftsPerStep));
-    const draft = draftOf(raw, endingLength === 2 ? "\r\n" : "\n");
+    const end = endOfLine(text, after);
+    const draft = draftOf(text.slice(start, end), text.slice(end, after));
     if (!draft) return;
     if (this.suggested.delete(draft.source)) return this.add(new LineTemplate(draft));
     if (this.suggested.size >= MOST_DRAFTS) this.suggested.clear();

@@ -47,7 +47,7 @@ export class StampForm {
     into.set(this.timeAt(text, at), this.clock, this.wholeSeconds);
   }
 
-  private timeAt(text: string, at: number): number {
+  timeAt(text: string, at: number): number {
     const fraction = this.wholeSeconds ? 0 : pairAt(text, at + 12) * 10 + digitAt(text, at + 14);
     const sinceMidnight =
       pairAt(text, at + 3) * HOUR + pairAt(text, at + 6) * MINUTE + pairAt(text, at + 9) * SECOND + fraction;

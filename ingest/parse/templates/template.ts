@@ -8,6 +8,7 @@ import { Memo } from "../../memo.js";
 import { readErrors } from "../../messages/index.js";
 import type { Wording } from "../../messages/matcher.js";
 import { LONGEST_QUOTE } from "../../quotes.js";
+import type { Clock } from "../../time/stamps.js";
 import { expectedSystem, hasAllErrorsRead, isRoutine, opensBlock } from "../line-kinds.js";
 import { readKnownFailure } from "../known-failures.js";
 import { readWording, type MessageReading } from "../known-messages.js";
@@ -50,7 +51,8 @@ function textAtIn(raw: string, { text, wrapped }: Line): number | undefined {
   const outer = new Line();
   outer.reset(raw);
   if (wrapped) unwrap(outer);
-  return outer.text === text && raw.endsWith(text) ? raw.length - text.length : undefined;
+  // Consul indents its lines on standard output.
+  return outer.text.trimStart() === text && raw.endsWith(text) ? raw.length - text.length : undefined;
 }
 
 function messageAtIn({ text, message, json, format }: Line): number | undefined {
@@ -91,7 +93,9 @@ export function draftOf(borrowed: string, ending: string): Draft | undefined {
   return { source, opening, example, textAt, messageAt: textAt + inText, stamp, wrapperStamp, wording, isConstant };
 }
 
-interface KnownReading extends MessageReading {
+export interface KnownReading extends MessageReading {
+  /** Other lines have been given the same object. */
+  isShared: boolean;
   /** A second hash of the same text. */
   check: number;
   system: System | undefined;
@@ -108,7 +112,9 @@ export class LineTemplate {
   readonly wording: Wording | undefined;
   /** Every line with that wording gives the same events. */
   readonly isConstant: boolean;
-  private readonly textAt: number;
+  readonly textAt: number;
+  /** The kind of its timestamp, unless it has two. */
+  readonly soleClock: Clock | undefined;
   private readonly messageAt: number;
   private readonly stamp: StampForm;
   private readonly wrapperStamp: StampForm | undefined;
@@ -124,6 +130,7 @@ export class LineTemplate {
     this.wording = draft.wording;
     this.isConstant = draft.isConstant;
     this.textAt = draft.textAt;
+    this.soleClock = draft.wrapperStamp ? undefined : draft.stamp.clock;
     this.messageAt = draft.messageAt;
     this.stamp = draft.stamp;
     this.wrapperStamp = draft.wrapperStamp;
@@ -135,14 +142,20 @@ export class LineTemplate {
     const { stamp, wrapperStamp } = this;
     if (wrapperStamp) wrapperStamp.read(text, start + wrapperStamp.at, into.wrapperStamp);
     else into.wrapperStamp.clock = "none";
-    const at = this.isStampAfterGap
-      ? text.indexOf(HCLOG_TIME, start + this.opening.length) + HCLOG_TIME.length + "2024-05-".length
-      : start + stamp.at;
-    stamp.read(text, at, into.stamp);
+    stamp.read(text, this.placeOfStamp(text, start), into.stamp);
+  }
+
+  timeAt(text: string, start: number): number {
+    return this.stamp.timeAt(text, this.placeOfStamp(text, start));
+  }
+
+  private placeOfStamp(text: string, start: number): number {
+    if (!this.isStampAfterGap) return start + this.stamp.at;
+    return text.indexOf(HCLOG_TIME, start + this.opening.length) + HCLOG_TIME.length + "2024-05-".length;
   }
 
   /** What its wording makes of the line from `start` to `end`. `line` is only for taking that apart. */
-  read(text: string, start: number, end: number, system: System | undefined, line: Line): MessageReading {
+  read(text: string, start: number, end: number, system: System | undefined, line: Line): KnownReading {
     const { readings } = this;
     const isHashed = !readings.isResting;
     let key = 0;
@@ -158,19 +171,16 @@ export class LineTemplate {
     if (known?.check === check && known.system === system) return known;
     this.readHeader(text.slice(start, end), line);
     const { wording, events } = readWording(line, system, true);
-    const reading = { wording, events, check, system };
-    if (isHashed && !readings.isResting) readings.set(key, { ...reading, events: detachAll(events) });
+    const reading = { wording, events, isShared: false, check, system };
+    if (isHashed && !readings.isResting)
+      readings.set(key, { wording, events: detachAll(events), isShared: true, check, system });
     return reading;
-  }
-
-  textOf(raw: string): string {
-    return this.textAt === 0 ? raw : raw.slice(this.textAt);
   }
 
   /** Fills in all else that `readLine` would. */
   readHeader(raw: string, into: Line): void {
     const { example, messageAt } = this;
-    into.text = this.textOf(raw);
+    into.text = raw.slice(this.textAt);
     into.json = example.json && into.text;
     into.message = raw.slice(messageAt, example.json ? raw.indexOf('"', messageAt) : raw.length);
     into.plain = true;

@@ -5,17 +5,19 @@ import { ANY, type LineTemplate } from "./template.js";
 const MOST_IN_A_LEAF = 8;
 const MATCHES_PER_MOVE = 16;
 const LETTERS = 128;
+const ANY_CODE = ANY.charCodeAt(0);
 
-/** Undefined if the template allows several there. */
-function letterAt({ opening }: LineTemplate, at: number): number | undefined {
-  const code = opening.charCodeAt(at);
-  return code < LETTERS && opening[at] !== ANY ? code : undefined;
+/** -1 if the template allows several there. */
+function letterAt({ opening }: LineTemplate, at: number): number {
+  const code = at < opening.length ? opening.charCodeAt(at) : LETTERS;
+  return code < LETTERS && code !== ANY_CODE ? code : -1;
 }
 
 function placeOfDifference(a: LineTemplate, b: LineTemplate): number | undefined {
   for (let at = 0; at < a.opening.length; at++) {
-    const [own, other] = [letterAt(a, at), letterAt(b, at)];
-    if (own !== other && own !== undefined && other !== undefined) return at;
+    const own = letterAt(a, at);
+    const other = letterAt(b, at);
+    if (own !== other && own >= 0 && other >= 0) return at;
   }
   return undefined;
 }
@@ -31,11 +33,20 @@ export class TemplateTree {
 
   /** The template's `pattern.lastIndex` is then the start of the next line. */
   match(text: string, start: number): LineTemplate | undefined {
-    const { at, templates } = this;
-    if (at >= 0) {
-      const code = start + at < text.length ? text.charCodeAt(start + at) : 0;
-      return this.branches[code % LETTERS]?.match(text, start) ?? this.others?.match(text, start);
-    }
+    if (this.at < 0) return this.matchInLeaf(text, start);
+    let tree = this.branchAt(text, start);
+    while (tree && tree.at >= 0 && !tree.others) tree = tree.branchAt(text, start);
+    const found = tree && (tree.at < 0 ? tree.matchInLeaf(text, start) : tree.match(text, start));
+    return found ?? this.others?.match(text, start);
+  }
+
+  private branchAt(text: string, start: number): TemplateTree | undefined {
+    const at = start + this.at;
+    return at < text.length ? this.branches[text.charCodeAt(at) & (LETTERS - 1)] : undefined;
+  }
+
+  private matchInLeaf(text: string, start: number): LineTemplate | undefined {
+    const { templates } = this;
     for (let n = 0; n < templates.length; n++) {
       const template = templates[n]!;
       template.pattern.lastIndex = start;
@@ -52,12 +63,12 @@ export class TemplateTree {
     const at = this.templates.map((other) => placeOfDifference(template, other)).find((place) => place !== undefined);
     if (at === undefined) return void (this.templates = [...this.templates.slice(0, MOST_IN_A_LEAF - 1), template]);
     this.at = at;
-    this.branches = Array.from({ length: LETTERS }, () => undefined);
+    this.branches = new Array<undefined>(LETTERS).fill(undefined);
     for (const each of [...this.templates.splice(0), template]) this.add(each);
   }
 
   private branchFor(template: LineTemplate): TemplateTree {
     const letter = letterAt(template, this.at);
-    return letter === undefined ? (this.others ??= new TemplateTree()) : (this.branches[letter] ??= new TemplateTree());
+    return letter < 0 ? (this.others ??= new TemplateTree()) : (this.branches[letter] ??= new TemplateTree());
   }
 }

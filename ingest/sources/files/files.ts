@@ -1,4 +1,5 @@
-import { createReadStream, readdirSync, readFileSync, statSync } from "node:fs";
+import { closeSync, createReadStream, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { causeOf, InputError } from "../../../support/errors.js";
 import { countingBytes } from "./bytes.js";
 import type { Bytes, ExportColumns, Limits, Problem, ReadOptions, Source, Text } from "./source.js";
@@ -50,13 +51,25 @@ export function listFiles(paths: string[], onProblem: ReadOptions["onProblem"]):
   return found;
 }
 
-const CHUNK_BYTES = 1 << 19;
+const CHUNK_BYTES = 1 << 16;
+/** Other threads' answers and signals are heard this often. */
+const CHUNKS_PER_TURN = 32;
 
-/** A stream takes several turns of the event loop, which for a small file is longer than parsing it. */
-async function* bytesOf({ path, size, regular }: FoundFile): Bytes {
-  if (path === STDIN) yield* process.stdin;
-  else if (regular && size > 0 && size <= CHUNK_BYTES) yield readFileSync(path);
-  else yield* createReadStream(path, { highWaterMark: CHUNK_BYTES });
+/** Waiting for a stream takes longer than parsing what it brings. Only a pipe can keep a reader waiting. */
+async function* bytesOf({ path, regular }: FoundFile): Bytes {
+  if (!regular) return yield* path === STDIN ? process.stdin : createReadStream(path);
+  const file = openSync(path, "r");
+  try {
+    for (let chunks = 1; ; chunks++) {
+      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+      const length = readSync(file, chunk);
+      if (length === 0) return;
+      yield chunk.subarray(0, length);
+      if (chunks % CHUNKS_PER_TURN === 0) await setImmediate();
+    }
+  } finally {
+    closeSync(file);
+  }
 }
 
 /** The sources in one file. `onBytes` is told of each chunk that comes off the disk. */
