@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { plain } from "../dashboards/terminal/style.js";
 import { InputError } from "../support/errors.js";
@@ -25,9 +25,7 @@ import { guardStdout } from "./stdout.js";
 
 const BAD_USAGE_OR_INPUT = 2;
 
-const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
-  version: string;
-};
+const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 
 const program = new Command("quorumscope")
   .description("Reads the logs of Consul, Nomad, Vault, etcd and Kubernetes, and says what went wrong and why.")

@@ -3,6 +3,7 @@ import { chmodSync, cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import { buildWeb } from "./build-web.js";
 import { bundle } from "./bundle.js";
+import { precompile } from "./precompile.js";
 
 const { include, exclude } = JSON.parse(readFileSync("tsconfig.json", "utf8"));
 const sources = include
@@ -12,7 +13,7 @@ const sources = include
 rmSync("dist", { recursive: true, force: true });
 await build({ entryPoints: sources, outdir: "dist", outbase: ".", target: "node20", logLevel: "warning" });
 cpSync("queries/named", "dist/queries/named", { recursive: true });
-await bundle("dist/cli/main.js");
+await precompile("dist/cli/main.js", await bundle("dist/cli/main.js"), ["analyze", "examples/quorum-loss"]);
 await bundle("dist/ingest/parse/parse-worker.js");
 await buildWeb("dist/dashboards/web");
 chmodSync("dist/cli/main.js", 0o755);

@@ -31,15 +31,23 @@ function rewriteModules(folder, { eager, lazy }) {
   return { name: "rewrite-modules", setup: (build) => build.onLoad({ filter: /\.js$/ }, load) };
 }
 
-/** Replaces a compiled entry point by its bundle. What it imports lazily stays lazy, and packages stay outside. */
+/**
+ * Replaces a compiled entry point by its bundle, and returns the chunk that it shares with its lazy modules. What it
+ * imports lazily stays lazy, and packages stay outside.
+ */
 export async function bundle(entry) {
-  await build({
+  const { metafile } = await build({
     ...OPTIONS,
     entryPoints: [entry],
     outdir: dirname(entry),
     chunkNames: `${basename(entry, ".js")}-[name]-[hash]`,
     allowOverwrite: true,
     splitting: true,
+    metafile: true,
     plugins: [rewriteModules(dirname(entry), await modulesOf(entry))],
   });
+  const { path } = metafile.outputs[entry].imports.find(
+    ({ kind, external }) => kind === "import-statement" && !external,
+  );
+  return { path, ...metafile.outputs[path] };
 }

@@ -1,6 +1,6 @@
 // What a failed operation was aimed at: an address, a name or a path, and the kind of backend behind it.
 import { portOf } from "../addresses.js";
-import { anyOf } from "./phrases.js";
+import { anyOf, type PhraseTest } from "./phrases.js";
 
 const ADDRESS = String.raw`(?:\[[\da-f:.%]{2,60}\]|[\w.<>*-]{0,253}):\d{1,5}`;
 
@@ -29,7 +29,7 @@ interface Signs {
   /** Default ports. */
   ports?: string[];
   /** Its API's paths, its client library's words, or the logger that calls it. */
-  words: RegExp;
+  words: PhraseTest;
 }
 
 /** A backend that is called by way of another comes first: a webhook's error is the API server's too. */

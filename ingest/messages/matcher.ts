@@ -1,5 +1,5 @@
 import type { System } from "../events.js";
-import { groupBy } from "../../support/collections.js";
+import { getOrAdd, groupBy } from "../../support/collections.js";
 import { Trie } from "../trie.js";
 import type { TableInUse, Rule } from "./rule.js";
 import { captureSteps, splitWording, type Template } from "./templates.js";
@@ -33,6 +33,11 @@ function isLetter(code: number): boolean {
   return (code | 32) >= 97 && (code | 32) <= 122;
 }
 
+function initialOf(text: string, at: number): number {
+  const code = text.charCodeAt(at);
+  return isLetter(code) ? code | 32 : code;
+}
+
 function memberIdLength(message: string): number {
   // Most messages have a letter after `f` among their first two, and are spared the pattern.
   if (message.length <= 10 || message.charCodeAt(0) > 102 || message.charCodeAt(1) > 102) return 0;
@@ -57,10 +62,10 @@ function literalLength({ head, steps }: Wording): number {
 }
 
 /** Under each start: its own wordings, and then those of each shorter start. */
-function index(wordings: Wording[]): Trie<Wording[]> {
+function trieOfWordings(wordings: Wording[]): Trie<Wording[]> {
   const own = new Map<string, Wording[]>();
   // The most exact wording gets the first try.
-  for (const wording of wordings.sort((a, b) => literalLength(b) - literalLength(a))) {
+  for (const wording of wordings.toSorted((a, b) => literalLength(b) - literalLength(a))) {
     const start = wording.head[0]!.toLowerCase() + wording.head.slice(1, INDEXED_LETTERS);
     own.set(start, [...(own.get(start) ?? []), wording]);
   }
@@ -73,19 +78,41 @@ function index(wordings: Wording[]): Trie<Wording[]> {
   return new Trie(entries).withEitherFirstCase();
 }
 
+/** Wordings by their first letter, in either case. An excerpt needs few of the tries, so each is built when it is. */
+class Index {
+  private readonly byInitial: Map<number, Wording[]>;
+  private readonly tries = new Map<number, Trie<Wording[]>>();
+
+  constructor(wordings: Wording[]) {
+    this.byInitial = groupBy(wordings, ({ head }) => initialOf(head, 0));
+  }
+
+  startingLike(text: string): Wording[] {
+    return this.byInitial.get(initialOf(text, 0)) ?? [];
+  }
+
+  /** Those that may fit the text at `start`, in the order in which to try them. */
+  candidates(text: string, start: number): Wording[] | undefined {
+    const initial = initialOf(text, start);
+    const wordings = this.byInitial.get(initial);
+    return (
+      wordings &&
+      (this.tries.get(initial) ?? getOrAdd(this.tries, initial, () => trieOfWordings(wordings))).longest(text, start)
+    );
+  }
+}
+
 /** Finds a message's rule by walking its first letters through a trie, so the cost does not grow with the tables. */
 export class Matcher {
-  private readonly plain: Trie<Wording[]>;
-  private readonly afterMemberId: Trie<Wording[]>;
-  private readonly byInitial: Map<string, Wording[]>;
+  private readonly plain: Index;
+  private readonly afterMemberId: Index;
 
   constructor(tables: TableInUse[]) {
     const wordings = tables.flatMap((table) =>
       table.rules.flatMap((rule) => rule.wordings.map((text) => compile(text, rule, table))),
     );
-    this.plain = index(wordings.filter(({ afterMemberId }) => !afterMemberId));
-    this.byInitial = groupBy(wordings, ({ head }) => head.charAt(0).toLowerCase());
-    this.afterMemberId = index(wordings.filter(({ afterMemberId }) => afterMemberId));
+    this.plain = new Index(wordings.filter(({ afterMemberId }) => !afterMemberId));
+    this.afterMemberId = new Index(wordings.filter(({ afterMemberId }) => afterMemberId));
   }
 
   match(message: string, system: System | undefined): Match | undefined {
@@ -103,19 +130,14 @@ export class Matcher {
     const shortest = Math.min(wording?.head.length ?? 0, INDEXED_LETTERS);
     const isRival = (other: Wording): boolean => {
       const length = Math.min(other.head.length, start.length);
-      const mayFit = !other.afterMemberId && other.head.slice(1, length) === start.slice(1, length);
+      const mayFit = other.head.slice(1, length) === start.slice(1, length);
       return mayFit && other !== wording && other.head.length >= shortest;
     };
-    return !this.byInitial.get(start.charAt(0).toLowerCase())?.some(isRival);
+    return !this.plain.startingLike(start).some(isRival);
   }
 
-  private matchIn(
-    trie: Trie<Wording[]>,
-    message: string,
-    start: number,
-    system: System | undefined,
-  ): Match | undefined {
-    const wordings = trie.longest(message, start);
+  private matchIn(index: Index, message: string, start: number, system: System | undefined): Match | undefined {
+    const wordings = index.candidates(message, start);
     if (!wordings) return undefined;
     for (const wording of wordings) {
       const match = (!system || wording.table.systems.includes(system)) && matchAt(wording, message, start);

@@ -1,5 +1,6 @@
 import { closeSync, createReadStream, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { compareText } from "../../../support/collections.js";
 import { causeOf, InputError } from "../../../support/errors.js";
 import { countingBytes } from "./bytes.js";
 import type { Bytes, ExportColumns, Limits, Problem, ReadOptions, Source, Text } from "./source.js";
@@ -15,11 +16,13 @@ export interface FoundFile {
   columns?: ExportColumns;
 }
 
-let collator: Intl.Collator | undefined;
+/** `node-2` comes before `node-10`. A collator would take longer to load than an excerpt takes to read. */
+const sortKeyOf = (name: string): string => name.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(20, "0"));
 
-/** A collator loads locale data, which only a folder needs. */
-const byName = (a: string, b: string): number =>
-  (collator ??= new Intl.Collator("en", { numeric: true })).compare(a, b);
+function inNaturalOrder(names: string[]): string[] {
+  const keyed = names.map((name) => ({ name, key: `${sortKeyOf(name)}\0${name}` }));
+  return keyed.sort((a, b) => compareText(a.key, b.key)).map(({ name }) => name);
+}
 
 export function listFiles(paths: string[], onProblem: ReadOptions["onProblem"]): FoundFile[] {
   const found: FoundFile[] = [];
@@ -32,9 +35,7 @@ export function listFiles(paths: string[], onProblem: ReadOptions["onProblem"]):
       if (seen.has(identity)) return;
       seen.add(identity);
       if (stats.isDirectory()) {
-        const names = readdirSync(path)
-          .filter((name) => name !== ".git")
-          .sort(byName);
+        const names = inNaturalOrder(readdirSync(path).filter((name) => name !== ".git"));
         for (const name of names) visit(`${path.replace(/(?<!\/)\/+$/, "")}/${name}`, false);
       } else if (named || (stats.isFile() && !isNotALog(path))) {
         found.push({ path, size: stats.size, modified: stats.mtimeMs, regular: stats.isFile() });
