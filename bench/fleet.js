@@ -17,12 +17,14 @@ import { usageOf, whole } from "./common.js";
 import { START, writeMixedLogs } from "./logs.js";
 
 /** Each cluster has four sources of 20 lines a second, for this long. The incidents are planted halfway. */
-const SECONDS = { backlog: 2500, steady: 1500 };
+const SECONDS = { backlog: 2500, steady: 1200 };
 const LINES_PER_SECOND = 20;
 /** By then the reordering window is full. */
 const WINDOW_SECONDS = 600;
 /** In this time each scope makes events final once, which is its dearest work. */
 const STEADY_SECONDS = 300;
+/** A commit can take this long to come. */
+const CAUGHT_UP_SECONDS = 25;
 
 const [part, count] = process.argv.slice(2);
 const folder = mkdtempSync(join(tmpdir(), "quorumscope-bench-"));
@@ -132,11 +134,16 @@ async function steady(fleet, start, clusters) {
     lines: fleet.lines,
     ...Object.fromEntries(TOPIC_ROLES.map((role) => [`${role} bytes`, fleet.topicBytes(role)])),
   });
-  const first = Math.ceil((Date.now() - start) / 1000);
-  if (first > WINDOW_SECONDS) await fleet.send(WINDOW_SECONDS, first);
-  await fleet.committed();
+  const secondNow = () => Math.floor((Date.now() - start) / 1000);
+  let first = WINDOW_SECONDS;
+  for (let next = secondNow(); next - first > CAUGHT_UP_SECONDS; next = secondNow()) {
+    await fleet.send(first, next);
+    await fleet.committed();
+    first = next;
+  }
+  if (first + STEADY_SECONDS > SECONDS.steady) throw new Error("the worker took too long to catch up");
   const before = reading();
-  for (let second = Math.max(first, WINDOW_SECONDS); second < first + STEADY_SECONDS; second++) {
+  for (let second = first; second < first + STEADY_SECONDS; second++) {
     await sleep(Math.max(0, start + (second + 1) * 1000 - Date.now()));
     await fleet.send(second, second + 1);
   }

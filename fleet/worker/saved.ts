@@ -1,6 +1,6 @@
 // What a checkpoint holds. This is format 1. An engine's own state is kept beside it, and may differ between releases.
 import { z } from "zod";
-import type { IncidentRecord } from "../../pipelines/live/incident-records.js";
+import { withCertainty, type IncidentRecord } from "../../pipelines/live/incident-records.js";
 import type { Endings } from "./overlap.js";
 import type { SavedPublished } from "./published.js";
 import type { CheckpointInfo } from "../../pipelines/live/checkpoints.js";
@@ -27,7 +27,9 @@ const sourceSchema = z.object({
 export const scopeSchema = z.object({
   now: z.number(),
   sources: z.array(sourceSchema),
-  incidents: z.array(z.custom<IncidentRecord>()),
+  incidents: z.array(
+    z.custom<IncidentRecord>().transform((each) => ({ ...each, incident: withCertainty(each.incident) })),
+  ),
   /** Only in the first release's. */
   published: z.custom<SavedPublished>().optional(),
   /** Absent after a fault. It also covers how the sources were configured. */

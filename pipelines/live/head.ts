@@ -9,6 +9,8 @@ import { EventOrder, isIndependent } from "./order.js";
 
 /** Time runs this far behind the wall clock, so that a timer does not fire before the line that cancels it. */
 const GRACE = 2 * SECOND;
+/** A timer that ends an incident does so within this time of its last line. */
+const ENDS_WITHIN = 15 * MINUTE;
 /** Clients' errors about a missing leader may go on after this long a pause. */
 const ERRORS_LAPSE = MINUTE;
 /** A server that has been out of reach for this long has caused what it will. */
@@ -93,8 +95,9 @@ export class Head {
     const { engine, unproven } = this;
     const provenUntil = Math.max(now - GRACE - lag, this.fedUntil);
     engine.tick(now - GRACE - lag);
-    while (engine.nextTimer <= now - GRACE) this.tickAhead(engine.nextTimer);
-    engine.tick(now - GRACE);
+    // A timer that fires ahead of lagging sources puts their next lines out of order, so it needs a reason.
+    const mayEnd = engine.incidents.some(({ end, latest }) => !end && latest.at > provenUntil - ENDS_WITHIN);
+    while (mayEnd && engine.nextTimer <= now - GRACE) this.tickAhead(engine.nextTimer);
     let opensAt = Infinity;
     for (const [incident, at] of unproven) {
       if (at <= provenUntil) unproven.delete(incident);
@@ -104,7 +107,7 @@ export class Head {
     const outline = outlineOf(incidents);
     if (this.takeRaftRecords() || outline !== this.outline) this.decide(engine.firedAt);
     this.outline = outline;
-    return { incidents, dueAt: Math.min(opensAt, engine.nextTimer + GRACE) };
+    return { incidents, dueAt: Math.min(opensAt, engine.nextTimer + GRACE + (mayEnd ? 0 : lag)) };
   }
 
   private tickAhead(time: number): void {

@@ -12,6 +12,11 @@ export interface IncidentRecord {
   incident: Incident;
 }
 
+/** The first release stored no certainty, since it reported only what was proven. */
+export function withCertainty(stored: Omit<Incident, "certainty"> & Partial<Incident>): Incident {
+  return { ...stored, certainty: stored.certainty ?? "proven" };
+}
+
 export interface IncidentChanges {
   saved: IncidentRecord[];
   deleted: string[];

@@ -1,6 +1,6 @@
 // The incidents that a server has seen. They are part of the record, since they outlive their lines.
 import type { Incident } from "../../pipelines/diagnosis/report.js";
-import type { IncidentRecord } from "../../pipelines/live/incident-records.js";
+import { withCertainty, type IncidentRecord } from "../../pipelines/live/incident-records.js";
 import type { Database } from "./database.js";
 
 const COLUMNS = { id: "VARCHAR", owner: "VARCHAR", status: "VARCHAR", changedAt: "DOUBLE", incident: "VARCHAR" };
@@ -10,7 +10,7 @@ export async function readIncidents(database: Database, where = "true", values?:
     `SELECT owner, status, changed_at AS "changedAt", incident FROM internal.incidents WHERE ${where}`,
     values,
   );
-  return rows.map((row) => ({ ...row, incident: JSON.parse(row.incident) as Incident }));
+  return rows.map((row) => ({ ...row, incident: withCertainty(JSON.parse(row.incident) as Incident) }));
 }
 
 export function appendIncidents(database: Database, records: IncidentRecord[]): Promise<void> {

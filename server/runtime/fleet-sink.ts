@@ -1,5 +1,6 @@
 import { unique } from "../../support/collections.js";
 import type { Incident } from "../../pipelines/diagnosis/report.js";
+import { withCertainty } from "../../pipelines/live/incident-records.js";
 import type { ReadModel } from "./read-model.js";
 import type { Context } from "./context.js";
 import type { StoreWriter } from "./store-writer.js";
@@ -59,7 +60,7 @@ export class LiveFleetSink implements FleetSink {
           state.incidentTable.set(
             owner,
             id,
-            row && { owner, status: past ? "past" : "current", changedAt: at, incident },
+            row && { owner, status: past ? "past" : "current", changedAt: at, incident: withCertainty(incident) },
           );
         }
         const incidents = state.incidentTable.takeChanges();

@@ -4,11 +4,12 @@ import { Counters, type RuntimeConfig } from "./context.js";
 import { LiveRunner } from "./runner.js";
 import { prepareArchive } from "../../queries/archive/folder.js";
 import { FleetStore } from "../../fleet/follow/store.js";
-import { isMaskingSettled, settleMasking } from "../../queries/store/masking.js";
+import { endOfLines, isMaskingSettled, maskQuotes, settleMasking } from "../../queries/store/masking.js";
 import { createFolder, explainStoreError, openStore } from "../../queries/store/open.js";
 import { liveLimitsSchema, retentionSchema } from "../../pipelines/live/config.js";
 import { Disk, MEGABYTE } from "../../queries/live/disk.js";
 import { LiveStore } from "../../queries/live/store.js";
+import { MOST_LINES_AWAITED } from "./stored-scope.js";
 import type { LiveOptions, OpenService, ReloadOptions } from "./types.js";
 
 export type { LiveOptions, OpenService, ReloadOptions };
@@ -51,9 +52,12 @@ export async function openLiveService(options: LiveOptions): Promise<OpenService
   const runner = new LiveRunner({ store, configuration, limits, maskSecrets, publicUrl, logger, clock, counters });
   try {
     // Nothing is written if the store is as wanted, so a server still starts on a full disk.
-    if (!(await isMaskingSettled(database, maskSecrets)))
-      await database.transaction(() => settleMasking(database, maskSecrets));
+    const isSettled = await isMaskingSettled(database, maskSecrets);
+    const masksLater = !isSettled && maskSecrets && (await endOfLines(database)) > MOST_LINES_AWAITED;
+    if (masksLater) await database.transaction(() => maskQuotes(database));
+    else if (!isSettled) await database.transaction(() => settleMasking(database, maskSecrets));
     await runner.start(kafka && { ...kafka, store: new FleetStore(database, archive!) });
+    if (masksLater) runner.maskOldLines(database);
   } catch (error) {
     store.close();
     throw explainStoreError(error, directory);

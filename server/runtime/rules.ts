@@ -49,7 +49,8 @@ export class RuleRunner {
   private async runAll(rules: SqlRule[], at: number): Promise<void> {
     // While the store cannot be written, the writer has logged why.
     if (this.silence.isDue(at)) await this.silence.check(at, this.catchUp).catch(() => undefined);
-    if (rules.length > 0) await this.catchUp();
+    // It fails only at a stop.
+    if (rules.length > 0) await this.catchUp().catch(() => undefined);
     for (const rule of rules) {
       if (this.stopped) return;
       const failure = await this.run(rule).then(() => undefined, causeOf);

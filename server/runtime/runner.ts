@@ -8,6 +8,8 @@ import { LiveFleetSink } from "./fleet-sink.js";
 import { Refusal } from "../../ingest/sources/live/line-sink.js";
 import type { SourceStatus } from "../../pipelines/live/status.js";
 import type { LiveCluster, LiveService, LiveStatistics, LiveUpdate } from "./live-service.js";
+import type { Database } from "../../queries/store/database.js";
+import { maskOldLines } from "./old-lines.js";
 import { ReadModel } from "./read-model.js";
 import { applyRetention } from "./retention.js";
 import { Intake } from "./intake.js";
@@ -43,6 +45,7 @@ export class LiveRunner implements LiveService {
   /** The runs that wait for their turn, which later callers can join. */
   private readonly waiting = new Map<Depth, Promise<void>>();
   private stopping: Promise<void> | undefined;
+  private masking: Promise<void> | undefined;
   private retainedAt = -Infinity;
 
   constructor(private readonly context: Context) {
@@ -68,6 +71,15 @@ export class LiveRunner implements LiveService {
     }
     if (fleet) await this.follow(fleet);
     this.schedule();
+  }
+
+  /** Beside intake and paging. Queries and replays wait for it. */
+  maskOldLines(database: Database): void {
+    this.masking = maskOldLines(this.parts, database, () => this.stopping !== undefined).then(() => {
+      this.masking = undefined;
+    });
+    // It fails only at a stop, of which those who wait for it hear.
+    this.masking.catch(() => undefined);
   }
 
   incidents(): Incident[] {
@@ -115,6 +127,7 @@ export class LiveRunner implements LiveService {
 
   /** While the store cannot be written it resolves at once, so that what is there can still be read. */
   catchUp(depth: "incidents" | "clusters" | "views" = "views"): Promise<void> {
+    if (this.masking && depth === "views") return this.masking.then(() => this.catchUp(depth));
     if (this.stopping) return Promise.resolve();
     const run = (): Promise<void> => {
       this.waiting.delete(depth);
@@ -125,6 +138,7 @@ export class LiveRunner implements LiveService {
 
   /** Resolves once the replays that are due have ended. */
   async replayed(): Promise<void> {
+    await this.masking;
     await this.catchUp("incidents");
     await this.replays.run();
   }
@@ -157,6 +171,7 @@ export class LiveRunner implements LiveService {
     await this.fleet?.sink.stop();
     await this.sink.close();
     await this.rules.stop();
+    await this.masking?.catch(() => undefined);
     await this.replays.stop();
     // A failure is in the log, and the next start reads the lines again.
     await this.writer.turn(() => runPipeline(this.parts, "checkpoint")).catch(() => undefined);
@@ -178,7 +193,7 @@ export class LiveRunner implements LiveService {
   private async tick(): Promise<void> {
     await this.writer.turn(() => this.routine()).catch(() => undefined);
     if (this.stopping) return;
-    void this.replays.run();
+    if (!this.masking) void this.replays.run();
     this.rules.startDue(this.context.clock());
     void this.paging.deliverer.deliver();
     this.schedule();

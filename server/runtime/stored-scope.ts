@@ -18,8 +18,8 @@ import { StoredReplay } from "./stored-replay.js";
 
 /** How far behind the SQL views of a killed server can be. */
 const SAVE_ROWS_EVERY = 15 * SECOND;
-/** At a start, a replay of all the lines is waited for only if there are this few. */
-const MOST_LINES_AWAITED = 200_000;
+/** At a start, work on all the lines is waited for only if there are this few. */
+export const MOST_LINES_AWAITED = 200_000;
 
 export const storedSourceKey = ({ id }: StoredSource): string => String(id);
 const idOf = (input: Input): number => (input as StoredInput).id;

@@ -1,12 +1,12 @@
 // The fixture is what release 0.1.0's worker left of examples/quorum-loss, as the scope "prod": its topics, compacted,
 // and its archive, with some lines filed and the rest in a recent file.
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { Database } from "../../queries/store/database.ts";
 import { fleet } from "../kafka/helpers.js";
-import { eventually } from "../runner/helpers.js";
+import { eventually, webhook } from "../runner/helpers.js";
 
 const FIXTURE = "test/fixtures/fleet/format-1";
 const KEEP = 100_000;
@@ -35,6 +35,7 @@ test("a server and a worker go on from format 1 topics and their archive", async
   await eventually(async () => expect(await textsOf(following)).toEqual(sent));
   await eventually(() => expect(openOf(following)).toHaveLength(5));
   const before = openOf(following);
+  expect(await following.rows("SELECT DISTINCT certainty FROM incidents")).toEqual([{ certainty: "proven" }]);
 
   await worker({ retention });
   // Its folder's name is shortened, so only the server knows it whole.
@@ -60,4 +61,42 @@ test("a server and a worker go on from format 1 topics and their archive", async
     .all(`SELECT DISTINCT name FROM parquet_schema([${added}])`)
     .finally(() => database.close());
   expect(columns.map(({ name }) => name).filter((name) => ["scope", "day", "raw"].includes(name))).toEqual(["raw"]);
+});
+
+test("its voters and open page outlive the upgrade though its lines are gone, and the page still resolves", async () => {
+  const { client, config, server, worker, ship, drained } = await upgraded();
+  const { bodies, alerts } = await webhook();
+  let now = Date.UTC(2026, 11, 25, 8, 10);
+  const following = await server({ retention, alerts: alerts(), clock: () => now });
+  await eventually(() => expect(bodies).toMatchObject([{ status: "firing" }]));
+  const [open, [{ voters }]] = [openOf(following), following.clusters()];
+  expect(voters).toHaveLength(3);
+
+  for (const folder of ["lines", "recent"]) rmSync(join(config.archive, folder), { recursive: true });
+  await worker({ retention });
+  now = client.all("quorumscope.lines").at(-1).timestamp;
+  async function send(source, ...messages) {
+    now += 30_000;
+    const text = messages.map((message) => `${new Date(now).toISOString()} [INFO]  ${message}\n`).join("");
+    ship({ scope: "prod", source, text }, now);
+    await drained();
+    await eventually(() => expect(following.clusters()[0].lastLineAt).toBe(new Date(now).toISOString()));
+  }
+  await send("dc1-srv-01", "agent.http: a line that changes nothing");
+  expect(openOf(following).sort()).toEqual(open.sort());
+  expect(following.clusters()).toMatchObject([{ voters }]);
+
+  const peers = [
+    "32ccb20b-d33b-12b3-64c4-d216d1eb0afd 10.77.14.11:8300",
+    "28672120-0ce2-d7f4-4171-d95d41a49fe3 10.77.14.12:8300",
+  ];
+  await send(
+    "dc1-srv-01",
+    "agent.server.raft: election won: term=99 tally=2",
+    ...peers.map((peer) => `agent.server.raft: pipelining replication: peer="{Voter ${peer}}"`),
+  );
+  for (const source of voters) await send(source, "agent.server: New leader elected: payload=dc1-srv-01");
+  await eventually(() => expect(bodies.at(-1).status).toBe("resolved"));
+  expect(bodies.filter(({ status }) => status === "firing")).toHaveLength(1);
+  expect(new Set(bodies.map(({ key }) => key)).size).toBe(1);
 });

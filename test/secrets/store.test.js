@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { open } from "../runner/helpers.js";
+import { open, slowDisk } from "../runner/helpers.js";
 import { logLines, workspace } from "../store/helpers.js";
 
 const SECRET = "hunter2x9";
@@ -40,4 +40,20 @@ test("a server masks what it takes in, and what its store held before", async ()
   await service.send("a.log", failure(2));
   expect(holdsSecret(await service.rows(EVERYTHING))).toBe(false);
   expect(await service.rows(MESSAGES)).toEqual([MASKED, MASKED, MASKED]);
+});
+
+test("a server stores and pages while it masks a large store, and queries wait for that", async () => {
+  const { store: directory } = workspace();
+  const clear = await open({ directory, maskSecrets: false });
+  await clear.send("a.log", `${failure(0)}${"x\n".repeat(200_000)}${failure(1)}`);
+  await clear.stop();
+
+  const service = await open({ directory });
+  const messages = service.rows(MESSAGES);
+  await service.sink.write([{ source: "etcd.log", scope: "other", text: slowDisk(Date.now()) }]);
+  await service.catchUp("incidents");
+  expect(service.incidents()).toContainEqual(expect.objectContaining({ kind: "slow-disk" }));
+  expect(service.logged.join()).not.toContain("are masked");
+  expect(await messages).toEqual([MASKED, MASKED]);
+  expect(holdsSecret(await service.rows(EVERYTHING.replace("FROM logs", "FROM logs WHERE raw <> 'x'")))).toBe(false);
 });
