@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { alertsSchema } from "../dist/alerts/config.js";
+import { limitGarbage } from "../dist/cli/commands/daemon.js";
 import { rowObjects } from "../dist/queries/library.js";
 import { runQuery } from "../dist/queries/run.js";
 import { openLiveService } from "../dist/server/runtime/open.js";
@@ -120,6 +121,7 @@ async function size() {
   await it.stop();
 }
 
+limitGarbage();
 try {
   console.log("| Work | Measured | Target | |\n| --- | --- | --- | --- |");
   if (part !== "size") await life();

@@ -1,4 +1,5 @@
 // What the commands that keep running share.
+import { setFlagsFromString } from "node:v8";
 import { destination, pino, stdTimeFunctions, type Logger } from "pino";
 import { InputError } from "../../support/errors.js";
 import { maskSecrets } from "../../support/secrets.js";
@@ -20,4 +21,9 @@ export function stderrLogger(): Logger {
 /** Call it first, since a signal may come during the start. A second one ends the process, which loses nothing. */
 export function stopSignal(): Promise<string> {
   return new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
+}
+
+/** On a large machine, V8 lets garbage grow to three times what is in use. */
+export function limitGarbage(): void {
+  setFlagsFromString("--heap-growing-percent=30");
 }

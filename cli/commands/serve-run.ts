@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import type { Logger } from "pino";
 import { InputError } from "../../support/errors.js";
 import { withWebhooks } from "../../alerts/config.js";
@@ -8,7 +7,7 @@ import { serverSchema } from "../../server/config.js";
 import { DEFAULT_STORE } from "../../server/locator.js";
 import { startServer } from "../../server/server.js";
 import { loadConfig, setupOf } from "../config/load.js";
-import { checkFlags, stderrLogger, stopSignal } from "./daemon.js";
+import { checkFlags, limitGarbage, stderrLogger, stopSignal } from "./daemon.js";
 import { liveInputsOf, type LiveInputOptions } from "./input-options.js";
 import { kafkaConfigOf, openKafka, type KafkaOptions } from "./kafka-options.js";
 
@@ -47,8 +46,7 @@ export async function serve(options: ServeOptions, version: string): Promise<voi
   checkFlags(options);
   const logger = stderrLogger();
   const signalled = stopSignal();
-  // On a large machine, V8 lets garbage grow to three times what is in use.
-  setFlagsFromString("--heap-growing-percent=30");
+  limitGarbage();
   const starting = startServer(() => configure(options, logger), logger, version);
   process.on("SIGHUP", () => void starting.then((server) => server.reload()).catch(() => undefined));
   const server = await starting;
