@@ -35,9 +35,9 @@ export type Column = number | Uint8Array | Int16Array | Int32Array | Float64Arra
 /** As it is, or compressed. */
 export type HeldText = string | Uint8Array<ArrayBuffer>;
 
-/** The distinct events of a run of blocks. */
+/** The distinct events of a run of blocks, as they are or as compressed JSON. */
 export interface EventTable {
-  json: HeldText;
+  events: LogEvent[] | Uint8Array<ArrayBuffer>;
 }
 
 export interface PackedEvents {

@@ -6,7 +6,7 @@ import type { EventBlock, LineRecord, ParsedEvent, ParsedSource, LoggingProcess 
 import { PatternCounter } from "../patterns/tally.js";
 import { IdentityFilter } from "./identity-filter.js";
 import { BlockWriter } from "./large/block-writer.js";
-import type { TextBudget } from "./large/held-text.js";
+import type { Budget } from "./large/held-text.js";
 import { newParserState, type ParserState } from "./parser-state.js";
 import { SourceParser } from "./parser.js";
 
@@ -16,7 +16,7 @@ export interface ParseOptions {
   eventsPerBlock: number;
   /** In a long source, events that change no state are only counted. That serves a report, but no timeline or table. */
   dropsRestatements?: boolean;
-  textBudget?: TextBudget;
+  budget?: Budget;
   /** Picks the events to keep. It needs every piece, in order. */
   screen?: (events: ParsedEvent[], writers: LoggingProcess[]) => ParsedEvent[];
   /** Hears, in order, of the events of each piece that are held unpacked. */
@@ -90,7 +90,7 @@ export class PieceParser {
     private readonly isFirst: boolean,
     onLine?: (record: LineRecord) => void,
   ) {
-    this.writer = new BlockWriter(options.textBudget);
+    this.writer = new BlockWriter(options.budget);
     this.parser = new SourceParser("", undefined, onLine, this.patterns, state, options.messages);
     if (options.dropsRestatements) this.parser.dropRestatements(isFirst ? RESTATEMENTS_KEPT : 0);
   }

@@ -6,7 +6,7 @@ import { readFile, sizeOf, type FileResult, type FoundFile } from "../sources/fi
 import type { Limits, Source } from "../sources/files/source.js";
 import type { Guess, PieceTask } from "./guessing.js";
 import { GossipEchoes, MANY_REPORTS } from "./gossip-echoes.js";
-import { newTextBudget } from "./large/held-text.js";
+import { newBudget } from "./large/held-text.js";
 import { USUAL_OPTIONS, type ParseOptions } from "./pieces.js";
 import { parseShared, type Delegate } from "./shared-parse.js";
 import { BYTES_PER_THREAD, threadsWorth } from "./threads.js";
@@ -19,7 +19,7 @@ const MOST_SHARES = 1.2;
 
 type ParsedFile = FileResult<ParsedSource>;
 
-export type Parsing = Pick<ParseOptions, "messages" | "dropsRestatements" | "textBudget">;
+export type Parsing = Pick<ParseOptions, "messages" | "dropsRestatements" | "budget">;
 
 export interface Job {
   /** The largest first. */
@@ -154,7 +154,7 @@ export async function parseFiles(
   const job: Job = {
     files,
     limits,
-    parsing: { ...parsing, textBudget: newTextBudget() },
+    parsing: { ...parsing, budget: newBudget() },
     threads,
     taken,
     bytesRead: new BigInt64Array(new SharedArrayBuffer(8)),

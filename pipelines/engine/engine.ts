@@ -1,3 +1,4 @@
+import type { System } from "../../ingest/events.js";
 import { parseCollections, stringifyCollections } from "../../support/collections-json.js";
 import { getOrAdd, groupBy } from "../../support/collections.js";
 import type { Detector, DropOld } from "../detectors/detector.js";
@@ -62,6 +63,7 @@ function subscribe<Owner>(owners: Owner[], handlersOf: (owner: Owner) => object)
 
 type Subscribers<Owner> = Map<string, { owner: Owner; handle: Handler }[]>;
 
+const NOBODY: never[] = [];
 const trackersByType = subscribe(trackers, ({ on }) => on);
 const befores = trackers.flatMap(({ before }) => before ?? []);
 const afters = trackers.flatMap(({ after }) => after ?? []);
@@ -113,10 +115,7 @@ export class Engine {
   /** A late or undated observation counts as evidence, but never moves the clock. */
   feed({ cluster: name, system, library, node, event, mark }: Observation): void {
     if (mark.dated) this.tick(mark.at);
-    const cluster = getOrAdd(this.state.clusters, name, () => ({
-      ...newCluster(name, system),
-      isPaging: this.isPaging,
-    }));
+    const cluster = this.state.clusters.get(name) ?? this.addCluster(name, system);
     // A server may learn only from later lines which system it is watching.
     cluster.system = system;
     cluster.library = library;
@@ -126,7 +125,7 @@ export class Engine {
     if (mark.dated && type !== "log-ended") this.awaitSilence(cluster, mark);
     const step = this.step(cluster, node, mark, mark.at);
     for (const before of befores) before(event, step);
-    for (const { owner, handle } of trackersByType.get(type) ?? []) {
+    for (const { owner, handle } of trackersByType.get(type) ?? NOBODY) {
       step.owner = owner.name;
       handle(event, step);
     }
@@ -227,10 +226,18 @@ export class Engine {
     return this.current.at(this.state, cluster, node === null ? undefined : nodeOf(cluster, node), mark, now);
   }
 
+  private addCluster(name: string, system: System): ClusterState {
+    return getOrAdd(this.state.clusters, name, () => ({ ...newCluster(name, system), isPaging: this.isPaging }));
+  }
+
   private awaitSilence(cluster: ClusterState, mark: Mark): void {
     const timer = { at: mark.at + SILENCE, owner: SILENCE_TIMER, cluster: cluster.name, node: null, key: "", mark };
-    if (!this.silenceIds.has(cluster)) this.silenceIds.set(cluster, timerId(timer));
-    setTimer(this.state.timers, timer, this.silenceIds.get(cluster));
+    let id = this.silenceIds.get(cluster);
+    if (id === undefined) {
+      id = timerId(timer);
+      this.silenceIds.set(cluster, id);
+    }
+    setTimer(this.state.timers, timer, id);
   }
 
   private conclude(cluster: ClusterState): void {
@@ -240,7 +247,8 @@ export class Engine {
   }
 
   private notify(happening: Happening, step: Step): void {
-    for (const { owner, handle } of this.detectorsByType.get(happening.type) ?? []) handle(happening, step.for(owner));
+    for (const { owner, handle } of this.detectorsByType.get(happening.type) ?? NOBODY)
+      handle(happening, step.for(owner));
   }
 
   private notifySignals(step: Step): void {

@@ -1,12 +1,14 @@
 // A large source's events wait for the engine in columns, at about 15 bytes each.
 import type { LogEvent } from "../../events.js";
+import { detachAll } from "../../line.js";
 import type { EventBlock, EventTable, ParsedEvent, WrittenTime } from "../../parsed.js";
 import { ZONE_STEP } from "../../time/zones.js";
 import { CLOCKS } from "../../time/stamps.js";
 import { scratchColumns, toColumns } from "./columns.js";
-import { holdText, type TextBudget } from "./held-text.js";
+import { compressText, spend, type Budget } from "./held-text.js";
 
 const EVENTS_PER_TABLE = 8192;
+const BYTES_PER_EVENT = 200;
 
 /** A zone or a year shifts a whole quarter of an hour alike, so one of these will be the earliest in UTC. */
 function earliestOf(events: ParsedEvent[]): WrittenTime[] {
@@ -19,17 +21,15 @@ function earliestOf(events: ParsedEvent[]): WrittenTime[] {
 }
 
 export class BlockWriter {
-  private table: EventTable = { json: "" };
-  private readonly byJson = new Map<string, number>();
-  /** The parser gives one object for a message that it has seen before, which spares spelling it out. */
-  private readonly byObject = new Map<LogEvent, number>();
+  private table: EventTable = { events: [] };
+  /** The parser gives one object for a message that it has seen before. */
+  private readonly places = new Map<LogEvent, number>();
 
-  constructor(private readonly budget?: TextBudget) {}
+  constructor(private readonly budget?: Budget) {}
 
   /** An event without a time of its own stays loose: it may yet be given one, or turn out to be a reprint. */
   pack(events: ParsedEvent[]): EventBlock {
-    if (this.byObject.size >= EVENTS_PER_TABLE) this.byObject.clear();
-    if (this.byJson.size >= EVENTS_PER_TABLE) this.finish();
+    if (this.places.size >= EVENTS_PER_TABLE) this.finish();
     const dated = events.filter(({ borrowedTime }) => !borrowedTime);
     const places = dated.length < events.length ? events.flatMap(({ borrowedTime }, n) => (borrowedTime ? n : [])) : [];
     const { time = 0, line = 0 } = dated[0] ?? {};
@@ -47,7 +47,8 @@ export class BlockWriter {
       wide.textLength[n] = each.text.length;
     }
     // A line by itself would be held as a slice of its whole chunk.
-    const texts = holdText([...dated.map(({ text }) => text), "\n"].join(""), this.budget);
+    const joined = [...dated.map(({ text }) => text), "\n"].join("");
+    const texts = spend(this.budget, joined.length) ? joined : compressText(joined);
     return {
       packed: { count: dated.length, time, line, ...toColumns(wide), texts, table: this.table },
       earliest: earliestOf(dated),
@@ -58,18 +59,14 @@ export class BlockWriter {
 
   /** Completes the blocks so far, which cannot be read before. */
   finish(): void {
-    this.table.json = holdText(`[${[...this.byJson.keys()].join()}]`, this.budget);
-    this.table = { json: "" };
-    this.byJson.clear();
-    this.byObject.clear();
+    const events = [...this.places.keys()];
+    const isHeld = spend(this.budget, events.length * BYTES_PER_EVENT);
+    this.table.events = isHeld ? events.map(detachAll) : compressText(JSON.stringify(events));
+    this.table = { events: [] };
+    this.places.clear();
   }
 
   private intern(event: LogEvent): number {
-    const known = this.byObject.get(event);
-    if (known !== undefined) return known;
-    const json = JSON.stringify(event);
-    const index = this.byJson.get(json) ?? this.byJson.set(json, this.byJson.size).size - 1;
-    this.byObject.set(event, index);
-    return index;
+    return this.places.get(event) ?? this.places.set(event, this.places.size).size - 1;
   }
 }

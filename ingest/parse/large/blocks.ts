@@ -73,7 +73,8 @@ export class BlockReader {
   }
 
   private eventsOf(table: EventTable): LogEvent[] {
-    if (this.table?.of !== table) this.table = { of: table, events: JSON.parse(textOf(table.json)) as LogEvent[] };
+    if (Array.isArray(table.events)) return table.events;
+    if (this.table?.of !== table) this.table = { of: table, events: JSON.parse(textOf(table.events)) as LogEvent[] };
     return this.table.events;
   }
 

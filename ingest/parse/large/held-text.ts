@@ -1,20 +1,24 @@
-// Text that waits for the engine. Most of it is never read, and all of a very large input's would not fit in memory.
+// What waits for the engine. Compressing it takes time, but all of a very large input's would not fit in memory.
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import type { HeldText } from "../../parsed.js";
 
 const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 18 } };
 
-/** Shared memory, with how many more characters a job's threads may hold as they are. */
-export type TextBudget = Int32Array;
+/** Shared memory, with how many more bytes a job's threads may hold uncompressed. */
+export type Budget = Int32Array;
 
-const PLAIN_CHARACTERS = 40 << 20;
+const UNCOMPRESSED_BYTES = 48 << 20;
 
-export function newTextBudget(): TextBudget {
-  return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT)).fill(PLAIN_CHARACTERS);
+export function newBudget(): Budget {
+  return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT)).fill(UNCOMPRESSED_BYTES);
 }
 
-export function holdText(text: string, budget: TextBudget | undefined): HeldText {
-  if (budget && Atomics.load(budget, 0) > 0 && Atomics.sub(budget, 0, text.length) > 0) return text;
+/** Says whether there was that much left. */
+export function spend(budget: Budget | undefined, bytes: number): boolean {
+  return budget !== undefined && Atomics.load(budget, 0) > 0 && Atomics.sub(budget, 0, bytes) > 0;
+}
+
+export function compressText(text: string): Uint8Array<ArrayBuffer> {
   // The copy lets go of the rest of zlib's buffer.
   return new Uint8Array(brotliCompressSync(text, QUICKLY));
 }

@@ -4,6 +4,7 @@ import { compareText } from "../../../support/collections.js";
 import { causeOf, InputError } from "../../../support/errors.js";
 import { countingBytes } from "./bytes.js";
 import type { Bytes, ExportColumns, Limits, Problem, ReadOptions, Source, Text } from "./source.js";
+import { BLOCK_BYTES } from "./text.js";
 import { isNotALog, Unpacker } from "./unpack.js";
 
 export const STDIN = "-";
@@ -52,19 +53,22 @@ export function listFiles(paths: string[], onProblem: ReadOptions["onProblem"]):
   return found;
 }
 
-const CHUNK_BYTES = 1 << 16;
 /** Other threads' answers and signals are heard this often. */
-const CHUNKS_PER_TURN = 32;
+const CHUNKS_PER_TURN = 16;
 
 /** Waiting for a stream takes longer than parsing what it brings. Only a pipe can keep a reader waiting. */
 async function* bytesOf({ path, regular }: FoundFile): Bytes {
   if (!regular) return yield* path === STDIN ? process.stdin : createReadStream(path);
   const file = openSync(path, "r");
   try {
-    for (let chunks = 1; ; chunks++) {
-      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-      const length = readSync(file, chunk);
-      if (length === 0) return;
+    for (let chunks = 1, position = 0; ; chunks++) {
+      const chunk = Buffer.allocUnsafe(BLOCK_BYTES);
+      const read = readSync(file, chunk, { position });
+      if (read === 0) return;
+      // Text that ends with a whole line need not be copied to join it to the next.
+      const lines = chunk.lastIndexOf("\n", read - 1) + 1;
+      const length = lines > BLOCK_BYTES / 2 ? lines : read;
+      position += length;
       yield chunk.subarray(0, length);
       if (chunks % CHUNKS_PER_TURN === 0) await setImmediate();
     }

@@ -15,7 +15,7 @@ export function isUtf8(head: Buffer): boolean {
 }
 
 /** V8 keeps a string of this size among its young objects. A larger one costs fresh pages, and seven times as much. */
-const BLOCK_BYTES = 1 << 16;
+export const BLOCK_BYTES = 120 << 10;
 
 /** A log that was truncated under its writer begins with zeros, and a crash can leave them anywhere. */
 export function withoutZeros(text: string): string {
@@ -98,6 +98,10 @@ export async function* wholeLines(text: Text, longestLine: number, complain: (ca
       // No slice is longer than the limit, so only a line that spans slices can exceed it.
       for (let from = 0; from < whole.length; from += longestLine) {
         const chunk = whole.slice(from, from + longestLine);
+        if (heldLength === 0 && chunk.endsWith("\n")) {
+          yield counted(chunk);
+          continue;
+        }
         const first = chunk.indexOf("\n");
         hold(first < 0 ? chunk : chunk.slice(0, first));
         if (first < 0) continue;
