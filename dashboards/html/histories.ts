@@ -26,9 +26,14 @@ export function historyOf(run: Replay, name: string): FileData["histories"][numb
   const summary = describeCluster(identity, state, history);
   const cut: string[] = [];
 
-  function newest<Item>(list: string, items: Item[]): Item[] {
-    if (items.length > MOST_ROWS) cut.push(list);
-    return items.slice(-MOST_ROWS);
+  /** Thousands of agents must not crowd out the servers. */
+  function newest<Item extends object>(list: string, items: Item[]): Item[] {
+    if (items.length <= MOST_ROWS) return items;
+    cut.push(list);
+    const rank = ({ node }: { node?: string }): number =>
+      Number(list !== "registrations" && state?.nodes.get(node ?? "")?.server === true);
+    const kept = new Set(items.toSorted((a, b) => rank(a) - rank(b)).slice(-MOST_ROWS));
+    return items.filter((item) => kept.has(item));
   }
 
   function rowsOf<Item>(view: string, { columns, rows }: Table = HISTORY_TABLES[view]!): Item[] {

@@ -1,13 +1,15 @@
 // Which lines go into a file that has to stay small enough to attach.
 import { unique } from "../../support/collections.js";
-import { counted } from "../../support/words.js";
+import { maskSecrets } from "../../support/secrets.js";
+import { counted, withCommas } from "../../support/words.js";
 import type { Replay } from "../../pipelines/engine/replay.js";
 import { toJson, type Database } from "../../queries/store/database.js";
 import type { FileLine, LogLine, Place } from "./data.js";
-import { maskLine } from "./mask-line.js";
+import { LONGEST, maskLine } from "./mask-line.js";
 
 export const MOST_LINES = 20_000;
 const AROUND_EVIDENCE = 25;
+const ROOM_FOR_LONG_LINES = 4_000_000;
 
 export interface Chosen {
   lines: FileLine[];
@@ -41,7 +43,20 @@ async function read(database: Database, places: Place[] | undefined, until: numb
   );
   return rows
     .filter(({ ts }) => until === undefined || (ts !== null && ts.getTime() <= until))
-    .map((row) => ({ ...row, ts: row.ts?.toISOString() ?? null, line: Number(row.line), raw: maskLine(row.raw) }));
+    .map((row) => ({ ...row, ts: row.ts?.toISOString() ?? null, line: Number(row.line) }));
+}
+
+/** Long lines stay whole while there is room, the shortest first, so that a search finds what is far along them. */
+function maskAll(lines: Line[]): { masked: Line[]; cut: number } {
+  const long = lines.filter(({ raw }) => raw.length > LONGEST).sort((a, b) => a.raw.length - b.raw.length);
+  const cut = new Set<Line>();
+  let room = ROOM_FOR_LONG_LINES;
+  for (const line of long) {
+    room -= line.raw.length;
+    if (room < 0) cut.add(line);
+  }
+  const masked = lines.map((line) => ({ ...line, raw: cut.has(line) ? maskLine(line.raw) : maskSecrets(line.raw) }));
+  return { masked, cut: cut.size };
 }
 
 async function withPatterns(database: Database, lines: Line[]): Promise<Omit<Chosen, "leftOut">> {
@@ -67,8 +82,9 @@ export async function chooseLines(
     until !== undefined && "Undated lines and those after --until are left out.",
   ];
   const share = `This file holds ${lines.length.toLocaleString("en-US")} of ${counted(total, "line")}.`;
-  return {
-    ...(await withPatterns(database, lines)),
-    leftOut: lines.length < total ? [[share, ...reasons].filter(Boolean).join(" ")] : [],
-  };
+  const { masked, cut } = maskAll(lines);
+  const leftOut = lines.length < total ? [[share, ...reasons].filter(Boolean).join(" ")] : [];
+  if (cut > 0)
+    leftOut.push(`Of ${counted(cut, "long line")}, this file holds the first ${withCommas(LONGEST)} characters.`);
+  return { ...(await withPatterns(database, masked)), leftOut };
 }

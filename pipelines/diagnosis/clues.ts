@@ -6,7 +6,7 @@ import { groupBy, unique } from "../../support/collections.js";
 import { listOf } from "../../support/words.js";
 import type { Outcome } from "../engine/replay.js";
 import { ordinalOf, type Mark } from "../state/observation.js";
-import { signsOf, type Candidate, type CountedPattern, type Surroundings } from "./clue-signs.js";
+import { signsOf, type Candidate, type CountedPattern, type Sign, type Surroundings } from "./clue-signs.js";
 import type { PatternSummary } from "./patterns.js";
 import type { Clue, Evidence, Incident } from "./report.js";
 import { timeOf } from "./times.js";
@@ -116,6 +116,14 @@ function evidenceOf({ first, last, uses }: Candidate): Evidence[] {
   }));
 }
 
+/** What would make another clue stand out is no reason to call this one routine. */
+function whyRoutine(signs: Sign[]): string {
+  const [because, despite] = [-1, 1].map((side) =>
+    listOf(signs.flatMap(({ weight, why }) => (why && Math.sign(weight) === side ? why : []))),
+  );
+  return `Probably routine${because && `: ${because}`}${despite && `, though ${despite}`}`;
+}
+
 function rank(candidate: Candidate, around: Surroundings, isExcerpt: boolean): RankedClue {
   const signs = signsOf(candidate, around);
   const weight = signs.reduce((sum, sign) => sum + sign.weight, 0);
@@ -136,7 +144,7 @@ function rank(candidate: Candidate, around: Surroundings, isExcerpt: boolean): R
     last: timeOf(last),
     nodes,
     reason: reason ?? null,
-    why: routine ? `Probably routine: ${why}` : why[0]!.toUpperCase() + why.slice(1),
+    why: routine ? whyRoutine(signs) : why[0]!.toUpperCase() + why.slice(1),
     routine,
     evidence: evidenceOf(candidate),
   };

@@ -15,6 +15,8 @@ const SETTINGS = {
   write_buffer_row_group_count: "1",
   // With more, the thread that asked for a short statement spins while another runs it. See `onAllCores`.
   threads: "1",
+  // With it, `SELECT line, (SELECT max(ts) FROM logs) FROM logs LIMIT 1` may never end.
+  disabled_optimizers: "common_subplan",
   autoinstall_known_extensions: "false",
   autoload_known_extensions: "false",
 };

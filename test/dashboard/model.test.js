@@ -129,3 +129,32 @@ it("pages through lines of one time, and undated ones, each once in both directi
   expect(await logs("after", logKeyOf(lines[400]))).toEqual(lines.slice(401, 601));
   expect(await only(source.histogram({}))).toMatchObject({ buckets: [{ lines: 450 }], undated: 250 });
 });
+
+it.each([
+  [
+    true,
+    [
+      ["b", ["a"]],
+      ["a", []],
+    ],
+  ],
+  [
+    false,
+    [
+      [null, ["a"]],
+      ["b", []],
+      ["a", []],
+    ],
+  ],
+])("puts a refusal that names nobody with the only other candidate, if all logs are there: %s", (has_log, rows) => {
+  const ts = (second) => `2024-01-01T00:00:0${second}.000Z`;
+  const ballots = ballotsOf({
+    nodes: [{ name: "c", server: true, has_log }],
+    elections: ["a", "b"].map((node, n) => ({ ts: ts(n), node, term: 3 })),
+    votes: [
+      { ts: ts(2), node: "a", voter: "a", candidate: null, term: 3, outcome: "refused", reason: "already-voted" },
+    ],
+    failures: [],
+  });
+  expect(ballots.map(({ node, votes }) => [node, [...votes.keys()]])).toEqual(rows);
+});

@@ -2,6 +2,8 @@ import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { maskLine } from "../../dashboards/html/mask-line.ts";
+import { END } from "../../dashboards/web/model/source.ts";
+import { embeddedSource } from "../../dashboards/web/sources/embedded.ts";
 import { folderWith, quorumscope } from "../support/cli.js";
 import { chatter, HOSTILE, hostileOutage, OUTAGE, outage, SECRET } from "./logs.js";
 
@@ -52,6 +54,16 @@ describe("analyze --format html", () => {
     expect(found.cluster).toBe(data.clusters[0].name);
     expect(data.histories[0].past.nodes.map(({ name }) => name)).toContain(found.node);
     expect(data.lines.map(({ raw }) => raw)).toContainEqual(expect.stringMatching(/agent: called by name\d+$/));
+  });
+
+  it("finds a word far along a long line, and says how many lines it had no room for", async () => {
+    const long = (words) => `2024-05-13T14:00:00.000Z [INFO]  agent: ${"word ".repeat(words)}${SECRET} farther\n`;
+    const { html, data } = report([folderWith({ "a.log": long(6000) + long(11_000).repeat(73) })]);
+    const found = await embeddedSource(data).logs({ text: "FARTHER" }, "before", END).next();
+    expect(found.value.lines).toHaveLength(73);
+    expect(found.value.lines[0].raw).toMatch(/^2024.{100,300} … .{100,300}\*\*\*\* farther$/);
+    expect(data.leftOut).toEqual(["Of 1 long line, this file holds the first 4,000 characters."]);
+    expect(html).not.toContain(SECRET);
   });
 
   it("stops at --until", () => {

@@ -24,14 +24,20 @@ beforeAll(async () => {
   const hook = (name, status, clusters) => {
     return { name, type: "webhook", url: `http://127.0.0.1:${receiver.address().port}/${status}`, clusters };
   };
-  const receivers = [hook("good", 200, ["*"]), hook("gone", 404, ["unsent"]), hook("down", 500, ["unsent"])];
+  const receivers = [hook("good", 200, ["*"]), hook("gone", 404, ["unsent-*"]), hook("down", 500, ["unsent-*"])];
   const config = fileWith({ alerts: { groupWaitSeconds: 0, groupIntervalSeconds: 0, receivers } });
   [browser, server] = await Promise.all([launchChromium(), serve({ config })]);
   await server.post(outage, "old");
 });
 afterAll(() => Promise.all([browser?.close(), receiver?.close()]));
 
-const open = (fragment, size = "desk") => openPage(browser, `${server.url}/#/${fragment}`, { viewport: SIZES[size] });
+/** At a desk, `click` uses the keyboard. */
+async function open(fragment, size) {
+  const opened = await openPage(browser, `${server.url}/#/${fragment}`, { viewport: SIZES[size] });
+  const press = (role, name) => opened.page.getByRole(role, { name }).first().press("Enter");
+  return size === "desk" ? { ...opened, click: press } : opened;
+}
+
 const pageOf = (cluster) =>
   waitFor(`a page for ${cluster}`, async () =>
     (await server.get("/api/v1/pages?open=true")).find((page) => page.cluster === cluster && page.receivers.length > 0),
@@ -45,8 +51,8 @@ const isInView = (row) =>
     return own.top >= view.top && own.bottom <= view.bottom + 1;
   });
 
-describe("paging", () => {
-  it.each(Object.keys(SIZES))("leads a page's link to the lost quorum, and silences it once, on a %s", async (size) => {
+describe.each(Object.keys(SIZES))("paging, on a %s", (size) => {
+  it("leads a page's link to the lost quorum, and silences it once", async () => {
     const cluster = `paged-${size}`;
     await server.post(recentOutage(), cluster);
     const { key, incident } = await pageOf(cluster);
@@ -72,22 +78,22 @@ describe("paging", () => {
     const logs = recentOutage();
     const lines = logs["dc1-srv-01"].split(/(?<=\n)/);
     const cut = lines.findIndex((line) => Date.parse(line.trim().slice(0, 24)) > Date.now() - 22_000);
-    await server.post({ ...logs, "dc1-srv-01": lines.slice(0, cut).join("") }, "hushed");
-    const { click, see } = await open(`incident?id=${(await pageOf("hushed")).incident}`);
+    await server.post({ ...logs, "dc1-srv-01": lines.slice(0, cut).join("") }, `hushed-${size}`);
+    const { click, see } = await open(`incident?id=${(await pageOf(`hushed-${size}`)).incident}`, size);
     await click("button", "Silence this page");
     await see("Silenced until");
-    const before = await pageOf("hushed");
-    await server.post({ "dc1-srv-01": lines.slice(cut).join("") }, "hushed");
-    const after = await pageOf("hushed");
+    const before = await pageOf(`hushed-${size}`);
+    await server.post({ "dc1-srv-01": lines.slice(cut).join("") }, `hushed-${size}`);
+    const after = await pageOf(`hushed-${size}`);
     expect(after.incidents.length).toBeGreaterThan(before.incidents.length);
     expect(after.held).toHaveLength(after.incidents.length);
     expect(after.receivers[0].at).toBe(before.receivers[0].at);
   });
 
   it("says that a delivery failed or is being retried, and follows what others do", async () => {
-    await server.post(recentOutage(), "unsent");
-    const { key, incident } = await pageOf("unsent");
-    const { page, see } = await open(`incident?id=${incident}`);
+    await server.post(recentOutage(), `unsent-${size}`);
+    const { key, incident } = await pageOf(`unsent-${size}`);
+    const { page, see } = await open(`incident?id=${incident}`, size);
     await see(/Delivery to gone failed: .*404/);
     await see(/Delivery to down is being retried .*500/);
     await server.ask(`/api/v1/pages/${key}/acknowledge`, { body: { by: "someone else" } });
@@ -100,24 +106,24 @@ describe("paging", () => {
   it("puts lost quorums first in a large fleet, and marks those that are in hand", async () => {
     const full = { n1: stamped(Date.now(), "Synced node info") + "panic: boom\n" };
     await Promise.all(Array.from({ length: 12 }, (_, n) => server.post(full, `a-${n}`)));
-    await server.post(recentOutage(), "zz");
-    const { key } = await pageOf("zz");
+    await server.post(recentOutage(), `zz-${size}`);
+    const { key } = await pageOf(`zz-${size}`);
     await server.ask(`/api/v1/pages/${key}/acknowledge`, { body: {} });
     await silence({ page: key, seconds: 600 });
-    const { page, see } = await open("");
+    const { page, see } = await open("", size);
     await see("more clusters");
-    const card = page.locator(".card", { hasText: "zz" });
+    const card = page.locator(".card", { hasText: `zz-${size}` });
     await expect.poll(() => card.locator(".tag").allTextContents(), PATIENT).toEqual(["acknowledged", "silenced"]);
     expect(await card.textContent()).toContain("the quorum is lost");
   });
 });
 
-describe("a cluster's views", () => {
+describe.each(Object.keys(SIZES))("a cluster's views, on a %s", (size) => {
   it("shows whom a candidate in a deadlock never asks", async () => {
     const logs = readdirSync(DEADLOCK).filter((name) => name.endsWith(".log"));
     const files = logs.map((name) => [name.replace(".log", ""), readFileSync(`${DEADLOCK}/${name}`, "utf8")]);
-    await server.post(Object.fromEntries(files), "deadlock");
-    const { page } = await open("beliefs?cluster=deadlock");
+    await server.post(Object.fromEntries(files), `deadlock-${size}`);
+    const { page } = await open(`beliefs?cluster=deadlock-${size}`, size);
     const row = page.getByRole("group", { name: "Votes for each" }).getByRole("row", { name: /^consul-server-2/ });
     await expect.poll(() => row.textContent(), PATIENT).toMatch(/never asked.*needs 2 of 2/);
   });
@@ -127,15 +133,17 @@ describe("a cluster's views", () => {
     const steps = ["Synced", "Deregistered", "Synced", "Deregistered", "Synced"];
     await server.post(
       { n1: steps.map((step, n) => stamped(start + n * 9000, `${step} service: service=web`)).join("") },
-      "flaps",
+      `flaps-${size}`,
     );
-    const { page } = await open("registrations?cluster=flaps");
-    expect((await page.locator(".bar.is-deregistered rect").first().boundingBox()).width).toBeGreaterThan(100);
+    const { page } = await open(`registrations?cluster=flaps-${size}`, size);
+    expect((await page.locator(".bar.is-deregistered rect").first().boundingBox()).width).toBeGreaterThan(
+      SIZES[size].width / 12,
+    );
     await page.goto(`${server.url}/#/timeline?cluster=old`);
-    expect((await page.locator(".bar.leader rect").boundingBox()).width).toBeGreaterThan(50);
+    expect((await page.locator(".bar.leader rect").boundingBox()).width).toBeGreaterThan(SIZES[size].width / 25);
   });
 
-  it.each(Object.keys(SIZES))("pins an election, which outlasts other views with the zoom, on a %s", async (size) => {
+  it("pins an election, which outlasts other views with the zoom", async () => {
     const { page, click, see } = await open("timeline?cluster=old", size);
     const won = page.locator(".sign", { hasText: "★" });
     await won.hover();
@@ -159,22 +167,22 @@ describe("a cluster's views", () => {
   });
 });
 
-describe("logs", () => {
+describe.each(Object.keys(SIZES))("logs, on a %s", (size) => {
   it("follows a panic into its place, under a level filter", async () => {
     const now = Date.now();
-    await server.post({ n1: stamped(now, "before", "WARN") }, "panics");
-    const { page, see } = await open("logs?cluster=panics&level=warn");
+    await server.post({ n1: stamped(now, "before", "WARN") }, `panics-${size}`);
+    const { page, see } = await open(`logs?cluster=panics-${size}&level=warn`, size);
     await see("before");
     for (const n1 of ["panic: boom\n\ngoroutine 1 [running]:\n", stamped(now + 1000, "after", "WARN")])
-      await server.post({ n1 }, "panics");
+      await server.post({ n1 }, `panics-${size}`);
     const texts = async () => (await page.locator(".line .text").allTextContents()).join();
     await expect.poll(texts, PATIENT).toMatch(/before,panic: boom,goroutine 1 .*after$/);
   });
 
   it.each([0, 2 * 86_400_000])("follows all nodes while one is an hour ahead, %i ms ago", async (age) => {
-    const [now, cluster] = [Date.now() - age, `skew-${age}`];
+    const [now, cluster] = [Date.now() - age, `skew-${age}-${size}`];
     await server.post({ ahead: linesFrom(now + 3_600_000, 250, "early"), right: stamped(now, "first") }, cluster);
-    const { page, see } = await open(`logs?cluster=${cluster}`);
+    const { page, see } = await open(`logs?cluster=${cluster}`, size);
     await see("251 lines");
     for (const [node, at] of [
       ["right", now + 1000],
@@ -187,14 +195,14 @@ describe("logs", () => {
   });
 
   it("finds an unknown line under the cluster that it was sent to", async () => {
-    await server.post({ n1: "something unheard of\n" }, "live");
-    const { page, see } = await open("logs");
-    await page.getByLabel("Cluster").selectOption("live");
+    await server.post({ n1: "something unheard of\n" }, `live-${size}`);
+    const { page, see } = await open("logs", size);
+    await page.getByLabel("Cluster").selectOption(`live-${size}`);
     await see(/^1 line/);
     expect(await page.locator(".line").textContent()).toContain("something unheard of");
   });
 
-  it.each(Object.keys(SIZES))("applies what is typed, and returns from a hit to its place, on a %s", async (size) => {
+  it("applies what is typed, and returns from a hit to its place", async () => {
     const { page, see } = await open("logs?cluster=old", size);
     await page.getByLabel("Search the lines").fill("raft");
     await page.getByLabel("Node").selectOption("dc1-srv-01");
@@ -221,9 +229,9 @@ describe("logs", () => {
   });
 });
 
-describe("SQL", () => {
+describe.each(Object.keys(SIZES))("SQL, on a %s", (size) => {
   it("leaves Enter to the typist, and keeps a draft", async () => {
-    const { page, click } = await open("sql");
+    const { page, click } = await open("sql", size);
     const editor = page.getByRole("textbox", { name: "SQL" });
     const lines = () => page.locator(".cm-line").allTextContents();
     await editor.press("Control+a");
@@ -241,7 +249,7 @@ describe("SQL", () => {
   });
 
   it("has a field for each parameter of a named query", async () => {
-    const { page, see } = await open("sql");
+    const { page, see } = await open("sql", size);
     await page.getByLabel("Named query").selectOption("leaderless");
     await page.getByLabel("cluster").fill("old");
     await page.getByLabel("min_seconds").fill("20");

@@ -1,6 +1,6 @@
 // Who asked whom, and what came of it.
-import { getOrAdd } from "../../../support/collections.js";
-import type { Past, TimedRow, Vote } from "../../html/data.js";
+import { getOrAdd, groupBy, unique } from "../../../support/collections.js";
+import type { Election, Past, TimedRow, Vote } from "../../html/data.js";
 import type { NodeView } from "./beliefs.js";
 import { epochOf } from "./time.js";
 
@@ -31,8 +31,20 @@ const REASONS: Record<string, string> = {
 const weight = ({ outcome, pre_vote, reason }: Vote): number =>
   (outcome === "asked" ? 0 : pre_vote ? 2 : 4) + Number(reason !== null);
 
+/** A refusal may not say who asked, but often only one other node stood in that term. */
+function withCandidates(votes: Vote[], elections: Election[]): Vote[] {
+  const byTerm = groupBy(elections, ({ term }) => term);
+  return votes.map((vote) => {
+    if (vote.candidate !== null || vote.term === null) return vote;
+    const [only, ...others] = unique(byTerm.get(vote.term)?.map(({ node }) => node) ?? []).filter(
+      (node) => node !== vote.voter,
+    );
+    return only && others.length === 0 ? { ...vote, candidate: only } : vote;
+  });
+}
+
 /** One for each round that a node stood in, or that only a voter's log shows. Newest first. */
-export function ballotsOf({ elections, votes: answered, failures }: Past): Ballot[] {
+export function ballotsOf({ elections, votes: answered, failures, nodes }: Past): Ballot[] {
   const failed = failures.map(({ peer, ...row }): Vote => ({
     ...row,
     term: null,
@@ -42,7 +54,9 @@ export function ballotsOf({ elections, votes: answered, failures }: Past): Ballo
     reason: FAILED,
     pre_vote: false,
   }));
-  const votes = [...answered, ...failed].sort((a, b) => epochOf(a.ts) - epochOf(b.ts) || 0);
+  const hasAllLogs = nodes.every(({ server, has_log }) => has_log || !server);
+  const named = hasAllLogs ? withCandidates(answered, elections) : answered;
+  const votes = [...named, ...failed].sort((a, b) => epochOf(a.ts) - epochOf(b.ts) || 0);
   const ballots: Ballot[] = elections.map((election) => ({ ...election, votes: new Map() }));
   const byTerm = new Map(ballots.map((ballot) => [`${ballot.term} ${ballot.node}`, ballot]));
   const latest = new Map<string | null, Ballot>();

@@ -77,6 +77,44 @@ export function Prose({ text }: { text: string }) {
   return <>{text.split("`").map((part, n) => (n % 2 ? <code>{part}</code> : part))}</>;
 }
 
+const LONG_COMMAND = 60;
+/** The space after a full stop, outside backticks. */
+const BETWEEN_SENTENCES = /(?<=\.) (?=[A-Z])(?=[^`]*(?:`[^`]*`[^`]*)*$)/;
+
+/** Long advice gets a line for each sentence, and a long command one of its own, which a click selects. */
+export function Advice({ title, text }: { title: string; text: string }) {
+  const sentences = text.split(BETWEEN_SENTENCES);
+  const line = (sentence: string) => {
+    const [, words, command] = /^([^]*)`([^`]*)`\.$/.exec(sentence) ?? [];
+    if (words === undefined || (command?.length ?? 0) < LONG_COMMAND) return <Prose text={sentence} />;
+    return (
+      <>
+        <Prose text={words} />
+        <code class="command">{command}</code>
+      </>
+    );
+  };
+  return (
+    <div class="advice">
+      <strong>{title}.</strong>{" "}
+      {sentences.length === 1 ? (
+        line(text)
+      ) : (
+        <ul>
+          {sentences.map((sentence) => (
+            <li>{line(sentence)} </li>
+          ))}
+        </ul>
+      )}
+    </div>
+  );
+}
+
+/** A name breaks at its hyphens only if it fits on no line. */
+export function Name({ children }: { children: ComponentChildren }) {
+  return <span class="name">{children}</span>;
+}
+
 export function Sentences({ of }: { of: string[] }) {
   return (
     <ul>
@@ -132,7 +170,7 @@ export function Choice(props: {
   const { label, value = "", any, options, onChoose } = props;
   return (
     <label>
-      {label}{" "}
+      <span>{label}</span>{" "}
       <select value={value} onChange={(event) => onChoose(event.currentTarget.value)}>
         {any && <option value="">{any}</option>}
         {(value && !options.includes(value) ? [value, ...options] : options).map((option) => (

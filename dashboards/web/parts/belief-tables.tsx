@@ -5,7 +5,7 @@ import { prospectOf, type VoteAnswer } from "../model/ballots.js";
 import { byName, disputedVoters, type NodeView } from "../model/beliefs.js";
 import { epochOf } from "../model/time.js";
 import { lineHref } from "../route.js";
-import { Badge, Panel, ScrollingTable } from "./basics.js";
+import { Badge, Name, Panel, ScrollingTable } from "./basics.js";
 
 const UNKNOWN = <span class="muted">unknown</span>;
 
@@ -35,7 +35,8 @@ export function BeliefMatrix({ views }: { views: NodeView[] }) {
         {views.map(({ name, hasLog, unreachable, role, term, leader, last_index, configuration, isOutdated }) => (
           <tr>
             <th scope="row">
-              {name} {!hasLog && <span class="tag">no log</span>} {unreachable && <span class="tag">unreachable</span>}
+              <Name>{name}</Name> {!hasLog && <span class="tag">no log</span>}{" "}
+              {unreachable && <span class="tag">unreachable</span>}
             </th>
             {[role, term, leader, last_index].map((belief) => (
               <td>
@@ -112,7 +113,9 @@ export function Prospects({ past, views, at }: { past: Past; views: NodeView[]; 
           const voters = candidate.isOutdated ? undefined : candidate.configuration?.voters.length;
           return (
             <tr>
-              <th scope="row">{candidate.name}</th>
+              <th scope="row">
+                <Name>{candidate.name}</Name>
+              </th>
               {answers.map((answer) => (
                 <AnswerCell answer={answer} />
               ))}

@@ -4,6 +4,7 @@ import { amend, type Parameters } from "../route.js";
 
 interface Filter {
   box: ComponentChildren;
+  wanted: string;
   isSet: boolean;
   admits(text: string): boolean;
 }
@@ -21,5 +22,5 @@ export function useFilter({ q = "" }: Parameters, by: string): Filter {
       onChange={() => amend({ q: wanted })}
     />
   );
-  return { box, isSet: wanted !== "", admits: (text) => text.toLowerCase().includes(wanted.toLowerCase()) };
+  return { box, wanted, isSet: wanted !== "", admits: (text) => text.toLowerCase().includes(wanted.toLowerCase()) };
 }

@@ -10,7 +10,7 @@ import { shortened, shortHost } from "./basics.js";
 import { AXIS, Bar, onePerPixel, type Scale } from "./plot.js";
 
 const INCIDENT = 18;
-const FEW_INCIDENTS = 8;
+const ROWS_PER_KIND = 3;
 const TERM = 76;
 export const LANE = 38;
 
@@ -24,20 +24,36 @@ export interface Drawing {
 
 type Props = Drawing & { scale: Scale };
 
-/** A row for each incident while they are few, and otherwise for each kind. */
-function rowsOf(incidents: Incident[]): Incident[][] {
-  const dated = incidents.filter(({ start }) => start);
-  return [...groupBy(dated, ({ id, kind }) => (dated.length > FEW_INCIDENTS ? kind : id)).values()];
-}
-
-const termTop = (incidents: Incident[]): number => AXIS + rowsOf(incidents).length * INCIDENT + 6;
 const extent = ({ start, end, open, lastSeen }: Incident, last: number) => ({
   from: epochOf(start),
   to: open ? last : epochOf(end ?? lastSeen ?? start),
 });
 
+/** Incidents of one kind share a row, unless they overlap and there is room for another. */
+function rowsOf(incidents: Incident[]): Incident[][] {
+  const dated = incidents.filter(({ start }) => start);
+  return [...groupBy(dated, ({ kind }) => kind).values()].flatMap((same) => {
+    const rows: { incidents: Incident[]; until: number }[] = [];
+    for (const incident of same.toSorted((a, b) => epochOf(a.start) - epochOf(b.start))) {
+      const { from, to } = extent(incident, Infinity);
+      const row = rows.find(({ until }) => until < from) ?? rows[ROWS_PER_KIND - 1];
+      if (row) {
+        row.incidents.push(incident);
+        row.until = Math.max(row.until, to);
+      } else rows.push({ incidents: [incident], until: to });
+    }
+    return rows.map((row) => row.incidents);
+  });
+}
+
+const termTop = (incidents: Incident[]): number => AXIS + rowsOf(incidents).length * INCIDENT + 6;
+
 export function lanesTop(incidents: Incident[]): number {
   return termTop(incidents) + TERM;
+}
+
+function labelOf({ certainty, severity, subjects }: Incident): string {
+  return [certainty === "likely" ? certainty : severity, shortened(subjects.join(", "), 50)].filter(Boolean).join(": ");
 }
 
 function Incidents({ incidents, end, scale }: Props) {
@@ -53,8 +69,8 @@ function Incidents({ incidents, end, scale }: Props) {
             {...extent(incident, end)}
             y={AXIS + n * INCIDENT}
             height={14}
-            kind={`incident ${incident.severity}`}
-            label={[incident.severity, shortened(incident.subjects.join(", "), 50)].filter(Boolean).join(": ")}
+            kind={`incident ${incident.severity} ${incident.certainty}`}
+            label={labelOf(incident)}
           />
         </a>
       ))}
@@ -130,8 +146,9 @@ function Nodes({ past, incidents, nodes, end, scale }: Props) {
     [past],
   );
   const at = ({ ts }: { ts: string | null }): number => epochOf(ts);
+  const top = lanesTop(incidents);
   return nodes.map((node, n) => {
-    const y = lanesTop(incidents) + n * LANE + 11;
+    const y = top + n * LANE + 11;
     const spans = held(roles.get(node) ?? [], end).filter(({ item }) => item.value !== null);
     return (
       <g class="lane">

@@ -1,7 +1,7 @@
 // Keeps the reader's place while lines come and go on both sides.
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LogLine } from "../../html/data.js";
-import { useRepeat } from "../context.js";
+import { useRepeat, useWidth } from "../context.js";
 import type { LogWindow } from "../model/log-window.js";
 import { compareKeys, END, logKeyOf, type Direction } from "../model/source.js";
 import { ErrorNotice } from "./basics.js";
@@ -32,7 +32,8 @@ interface Props {
 
 export function LogScroller({ held, needle, marksOrigin, originTop, mayFollow, onNewest }: Props) {
   const { lines, arrived, edges, origin } = held;
-  const box = useRef<HTMLDivElement | null>(null);
+  // Lines wrap anew when a phone is turned.
+  const [box, width] = useWidth();
   const place = useRef<Place>(origin === END ? "end" : "origin");
   const placedAt = useRef(0);
   const [isAtEnd, setAtEnd] = useState(origin === END);
@@ -64,7 +65,7 @@ export function LogScroller({ held, needle, marksOrigin, originTop, mayFollow, o
     } else if (wanted.row.isConnected) view.scrollTop = wanted.row.offsetTop - wanted.top;
     placedAt.current = view.scrollTop;
     setAtEnd(below(view) < 4);
-  }, [lines, arrived, edges.before.state, edges.after.state]);
+  }, [lines, arrived, edges.before.state, edges.after.state, width]);
 
   useEffect(() => setError(undefined), [isFollowing]);
   useRepeat(isFollowing && held.hasBegun, (signal) =>

@@ -54,7 +54,9 @@ export function Plot({
   const [ref, width] = useWidth();
   const [chosen, setRange] = useInUrl(rangeIn(parameters), rangeText);
   const drag = useRef<{ x: number; range: Range; hasMoved: boolean } | undefined>(undefined);
-  const range = chosen ?? bounds;
+  // A link may ask for time before the logs begin.
+  const range =
+    chosen && chosen.to > bounds.from ? { ...chosen, from: Math.max(chosen.from, bounds.from) } : (chosen ?? bounds);
   const { from, to } = range;
   const [left, right] = [Math.min(gutter, width * 0.34), width - 4];
   const shows = (at: number): boolean => at >= from && at <= to;

@@ -2,7 +2,8 @@ import type { Level } from "../../../ingest/line.js";
 import type { CountedSpan } from "../../../pipelines/diagnosis/counted-spans.js";
 import { compareText, groupBy } from "../../../support/collections.js";
 import { SECOND } from "../../../support/durations.js";
-import type { FileData } from "../../html/data.js";
+import type { FileData, FileLine } from "../../html/data.js";
+import { cutLine } from "../../html/mask-line.js";
 import { histogramOf } from "../model/histogram.js";
 import { sumByPattern } from "../model/patterns.js";
 import { compareKeys, logKeyOf, levelsFrom, PAGE, UNDATED, type LogFilter, type DataSource } from "../model/source.js";
@@ -12,6 +13,8 @@ function bySecond(lines: CountedSpan[]): CountedSpan[] {
   const seconds = [...groupBy(lines, ({ from }) => Math.floor(from / SECOND)).values()];
   return seconds.map((same) => same.reduce((sum, { to }) => ({ from: sum.from, to, count: sum.count + 1 })));
 }
+
+const shown = (line: FileLine, needle?: string): FileLine => ({ ...line, raw: cutLine(line.raw, needle) });
 
 export function embeddedSource(data: FileData): DataSource {
   const all = data.lines.map((line) => ({ line, key: logKeyOf(line) })).sort((a, b) => compareKeys(a.key, b.key));
@@ -44,7 +47,10 @@ export function embeddedSource(data: FileData): DataSource {
     async *logs(filter, side, key) {
       const beyond = matching(filter).filter((each) => compareKeys(each.key, key) * (side === "after" ? 1 : -1) > 0);
       const page = side === "after" ? beyond.slice(0, PAGE) : beyond.slice(-PAGE);
-      yield { lines: page.map(({ line }) => line), reached: page.at(side === "after" ? -1 : 0)?.key ?? key };
+      yield {
+        lines: page.map(({ line }) => shown(line, filter.text)),
+        reached: page.at(side === "after" ? -1 : 0)?.key ?? key,
+      };
     },
     async *histogram(filter) {
       yield histogramOf(matching(filter).map(({ line }) => line));
@@ -60,6 +66,7 @@ export function embeddedSource(data: FileData): DataSource {
     around: async (file, line, reach) =>
       data.lines
         .filter((each) => each.file === file && Math.abs(each.line - line) <= reach)
-        .sort((a, b) => a.line - b.line),
+        .sort((a, b) => a.line - b.line)
+        .map((each) => shown(each)),
   };
 }

@@ -19,13 +19,16 @@ const STARTS = `(
 const FAILURES = `(
   SELECT ts, cluster, node, peer, file, line FROM events WHERE type = 'peer-failed' AND (fields->>'via') = 'vote')`;
 
+/** Thousands of agents must not crowd them out. */
+const SERVERS_FIRST = { first: "node IN (SELECT name FROM nodes WHERE server AND cluster = $cluster) DESC," };
+
 /** SQL for a cluster's newest rows as one list, oldest first. It has one too many if there are more. */
-function newest(from: string, time = "ts", keep = ""): string {
+function newest(from: string, { time = "ts", keep = "", first = "" } = {}): string {
   return `(
     SELECT coalesce(list(r ORDER BY ${time} NULLS LAST, n), []) FROM (
       SELECT ${time}, n, struct_pack(*COLUMNS(* EXCLUDE (cluster, n))) AS r
       FROM (SELECT *, row_number() OVER () AS n FROM ${from} WHERE cluster = $cluster) ${keep}
-      ORDER BY ${time} DESC NULLS FIRST, n DESC LIMIT ${MOST_ROWS + 1}))`;
+      ORDER BY ${first} ${time} DESC NULLS FIRST, n DESC LIMIT ${MOST_ROWS + 1}))`;
 }
 
 export function liveSource(api: ServerApi, { runbooks }: LiveData, stored: StoreSize): DataSource {
@@ -35,7 +38,7 @@ export function liveSource(api: ServerApi, { runbooks }: LiveData, stored: Store
     const { rows } = await api.sql<Record<string, unknown[]>>(`SELECT ${columns.join(", ")}`, { cluster });
     return Object.entries(rows[0] ?? {}).map(([name, list]) => ({
       name,
-      rows: maskSecretsIn(list.slice(-MOST_ROWS)),
+      rows: maskSecretsIn(list),
       cut: list.length > MOST_ROWS,
     }));
   }
@@ -44,16 +47,16 @@ export function liveSource(api: ServerApi, { runbooks }: LiveData, stored: Store
     // All in one answer could pass the server's limit on its size.
     const halves: Record<string, string>[] = [
       {
-        nodes: newest("(SELECT cluster, name, server, has_log FROM nodes)", "server"),
-        beliefs: newest("beliefs"),
+        nodes: newest("(SELECT cluster, name, server, has_log FROM nodes)", { time: "server" }),
+        beliefs: newest("beliefs", SERVERS_FIRST),
         configurations: newest("(SELECT * EXCLUDE (members) FROM configurations)"),
         elections: newest("elections"),
       },
       {
         votes: newest("votes"),
         failures: newest(FAILURES),
-        leaderless: newest("leaderless", "started_at"),
-        starts: newest(STARTS),
+        leaderless: newest("leaderless", { time: "started_at" }),
+        starts: newest(STARTS, SERVERS_FIRST),
       },
     ];
     const loaded = (await Promise.all(halves.map((lists) => readLists(lists, cluster)))).flat();
@@ -62,8 +65,8 @@ export function liveSource(api: ServerApi, { runbooks }: LiveData, stored: Store
   }
 
   async function registrations(cluster: string): Promise<Registrations> {
-    const [list] = await readLists({ changes: newest("registrations", "ts", CHANGES) }, cluster);
-    return { rows: (list?.rows ?? []) as Registration[], cut: list?.cut ?? false };
+    const [list] = await readLists({ changes: newest("registrations", { keep: CHANGES }) }, cluster);
+    return { rows: (list?.rows.slice(-MOST_ROWS) ?? []) as Registration[], cut: list?.cut ?? false };
   }
 
   return {

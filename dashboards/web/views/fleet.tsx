@@ -4,7 +4,7 @@ import { groupBy } from "../../../support/collections.js";
 import { counted, duration, listOf } from "../../../support/words.js";
 import { useShared } from "../context.js";
 import { healthOf, worstClusterFirst, type Standing } from "../model/health.js";
-import { Badge, Empty, Panel, Prose, Sentences } from "../parts/basics.js";
+import { Badge, Empty, Name, Panel, Prose, Sentences } from "../parts/basics.js";
 import { Clues } from "../parts/clues.js";
 import { useFilter } from "../parts/filter.js";
 import { Headlines, Marks } from "../parts/incidents.js";
@@ -31,7 +31,11 @@ function Card({ cluster, health, open, now }: Standing & { now?: number }) {
     ...(!profileOf({ system }).traits.hasNoRaft && {
       Leader: leader ?? (isLeaderless ? "none" : "unknown"),
       Term: term ?? "unknown",
-      Voters: voters ? listOf(voters, 5) : "unknown",
+      Voters: voters
+        ? listOf(voters, 5)
+            .split(/( )/)
+            .map((word) => (word === " " ? word : <Name>{word}</Name>))
+        : "unknown",
       Margin: marginOf({ cluster, open }),
     }),
     "Open incidents": open.length,
@@ -99,7 +103,15 @@ function Cards({ entries, now, parameters }: { entries: Standing[]; now?: number
 }
 
 export function NoClusters() {
-  return useShared().source.live ? (
+  const { source, overview } = useShared();
+  if (source.live && overview.lines)
+    return (
+      <Empty title="No cluster has been recognised yet">
+        The server has taken <a href={href("logs")}>{counted(overview.lines, "line")}</a>. After an upgrade it first
+        reads them again. This page updates by itself.
+      </Empty>
+    );
+  return source.live ? (
     <Empty title="No cluster has been heard from">
       <Prose text="Start the server with `--follow '/var/log/consul/*.log'`, or post lines to `/api/v1/logs`. This page updates by itself." />
     </Empty>

@@ -4,7 +4,7 @@ import type { Runbook } from "../../../pipelines/detectors/detector.js";
 import type { Evidence, Incident } from "../../../pipelines/diagnosis/report.js";
 import { useLoad, useShared } from "../context.js";
 import { epochOf } from "../model/time.js";
-import { Empty, Loaded, Panel, Prose, Sentences, ScrollingTable } from "../parts/basics.js";
+import { Advice, Empty, Loaded, Panel, Prose, Sentences, ScrollingTable } from "../parts/basics.js";
 import { SeverityBadge, ToConfirm } from "../parts/certainty.js";
 import { LeadUp } from "../parts/clues.js";
 import { Chain, Title, When } from "../parts/incidents.js";
@@ -112,9 +112,7 @@ function Now({ chain }: { chain: Incident[] }) {
         <Prose text={`${summary}.`} />
       </p>
       <ToConfirm incident={lead} />
-      <p>
-        <strong>What to do now.</strong> <Prose text={remedy} />
-      </p>
+      <Advice title="What to do now" text={remedy} />
       {Actions && <Actions incident={lead} />}
     </article>
   );
@@ -145,11 +143,7 @@ function Story({ incident }: { incident: Incident }) {
           <Prose text={`${summary}.`} />
         </p>
         <ToConfirm incident={incident} />
-        {!isOvertaken && (
-          <p>
-            <strong>What to do{incident.open && " now"}.</strong> <Prose text={advice} />
-          </p>
-        )}
+        {!isOvertaken && <Advice title={incident.open ? "What to do now" : "What to do"} text={advice} />}
         <div class="row">
           <a href={href("timeline", { cluster, at })}>On the timeline</a>
           <a href={href("logs", { cluster, at })}>All lines from its start</a>

@@ -1,4 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
+import type { Incident } from "../../../pipelines/diagnosis/report.js";
 import { unique } from "../../../support/collections.js";
 import { counted } from "../../../support/words.js";
 import type { Cluster, Past } from "../../html/data.js";
@@ -8,6 +9,7 @@ import { extentOf } from "../model/extent.js";
 import { padded, epochOf } from "../model/time.js";
 import { Empty, Panel } from "../parts/basics.js";
 import { BeliefMatrix, Prospects } from "../parts/belief-tables.js";
+import { useFilter } from "../parts/filter.js";
 import { Headlines } from "../parts/incidents.js";
 import { LANE, Lanes, lanesTop } from "../parts/lanes.js";
 import { Key, Plot } from "../parts/plot.js";
@@ -20,6 +22,7 @@ export interface PastProps {
 }
 
 const FEW_NODES = 8;
+const MOST_NODES = 40;
 
 const LEGEND = (
   <>
@@ -49,6 +52,15 @@ export function useMomentName(at: number | undefined): string {
   return at !== undefined ? `at ${clock.exact(at)} ${clock.zone}` : source.live ? "now" : "at the end of the logs";
 }
 
+/** The nodes that are no servers, those with an incident first. */
+function othersOf({ nodes }: Past, servers: string[], incidents: Incident[]): string[] {
+  const troubled = new Set(incidents.flatMap(({ subjects, nodes: where }) => [...subjects, ...where]));
+  return nodes
+    .map(({ name }) => name)
+    .filter((name) => !servers.includes(name))
+    .sort((a, b) => Number(troubled.has(b)) - Number(troubled.has(a)) || byName(a, b));
+}
+
 export function TimelineView({ cluster, past, parameters }: PastProps) {
   const { overview } = useShared();
   const [pinned, pin] = useMoment(parameters);
@@ -60,9 +72,14 @@ export function TimelineView({ cluster, past, parameters }: PastProps) {
   );
   const moments = useMemo(() => momentsOf(past), [past]);
   const servers = useMemo(() => serverNamesOf(past), [past]);
-  const others = past.nodes.map(({ name }) => name).filter((name) => !servers.includes(name));
+  const others = useMemo(() => othersOf(past, servers, incidents), [past, incidents]);
+  const filter = useFilter(parameters, "Node");
+  const matching = useMemo(() => others.filter((name) => filter.admits(name)), [others, filter.wanted]);
   const showsAll = parameters.agents === "all" || (servers.length === 0 && others.length <= FEW_NODES);
-  const nodes = useMemo(() => (showsAll ? [...servers, ...others.sort(byName)] : servers), [servers, showsAll]);
+  const nodes = useMemo(
+    () => (showsAll ? [...servers, ...matching.slice(0, MOST_NODES)] : servers),
+    [matching, showsAll],
+  );
   const extent = extentOf(cluster, [moments[0] ?? Infinity, moments.at(-1) ?? Infinity], incidents);
   const views = viewsAt(past, nodes, incidents, cursor ?? Infinity);
   const top = lanesTop(incidents);
@@ -79,6 +96,15 @@ export function TimelineView({ cluster, past, parameters }: PastProps) {
     <>
       <Headlines incidents={incidents} most={1} />
       <Panel title="Timeline" aside={toggle}>
+        {showsAll && (others.length > MOST_NODES || filter.isSet) && (
+          <div class="row filters">
+            {filter.box}
+            <span class="muted" role="status">
+              {Math.min(matching.length, MOST_NODES)} of {counted(others.length, "other node")}, those with an incident
+              first.
+            </span>
+          </div>
+        )}
         {extent ? (
           <Plot
             name="Timeline"
@@ -123,7 +149,7 @@ export function TimelineView({ cluster, past, parameters }: PastProps) {
             </span>
           }
         >
-          <BeliefMatrix views={views} />
+          <BeliefMatrix views={views.filter(({ name, leader }) => leader || servers.includes(name))} />
         </Panel>
       )}
       <Prospects past={past} views={views.slice(0, servers.length)} at={cursor ?? Infinity} />
