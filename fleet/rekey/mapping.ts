@@ -3,7 +3,7 @@ import { parseObject } from "../../ingest/formats/json.js";
 import { envelope, lineIn } from "../../ingest/sources/live/http/batches.js";
 import { LONGEST_NAME, shipperLabelsOf } from "../../ingest/sources/live/http/labels.js";
 import { isFields, type PlainObject } from "../../support/collections.js";
-import { hasTimestamp } from "../../ingest/sources/live/lines.js";
+import { hasTimestamp } from "../../ingest/envelopes/written-time.js";
 import type { IncomingRecord } from "../client/client.js";
 import type { KafkaInput } from "../config.js";
 import { LONGEST_SCOPE } from "../records.js";

@@ -1,7 +1,7 @@
 // A sender that has lost its place, as after a power cut, goes back and sends lines again under new numbers. To the
 // parser they would be another run, or another node. So a source remembers a few of its lines, and when a record goes
 // back in time and holds one of them, lines are dropped until the sender has caught up.
-import { writtenTimeOf } from "../../ingest/sources/live/lines.js";
+import { writtenTimeOf } from "../../ingest/envelopes/written-time.js";
 import {
   firstDated,
   firstTimeIn,

@@ -15,6 +15,11 @@ export interface Allowance {
 
 const FOR_A_FILE: Allowance = { firstEvents: 20, landmarks: 200, withoutNodes: 200 };
 
+/** Among thousands of files, whose blocks are small, each can be allowed only a few services. */
+export function allowanceForFile(eventsPerBlock: number): Allowance {
+  return { ...FOR_A_FILE, withoutNodes: Math.min(FOR_A_FILE.withoutNodes, Math.ceil(eventsPerBlock / 4)) };
+}
+
 interface Seen {
   events: number;
   landmarks: number;

@@ -1,4 +1,5 @@
 // `journalctl -r` prints the newest line first. A parser has to see a start before the exit that follows it.
+import { hasTimestamp } from "../envelopes/written-time.js";
 import { readHeading } from "../pastes/headings.js";
 import type { Line } from "../line.js";
 import { lineOfRaw } from "../patterns/pattern.js";
@@ -42,7 +43,7 @@ export function isNewestFirst(text: string): boolean {
 
 /** A line without a time stays after the dated line above it. Returns each line's place as given, from 0. */
 export function oldestFirst(given: string[]): number[] {
-  const starts = given.flatMap((raw, n) => (isDated(lineOfRaw(raw)) ? n : []));
+  const starts = given.flatMap((raw, n) => (hasTimestamp(raw) ? n : []));
   const places = Array.from({ length: starts[0] ?? given.length }, (_, n) => n);
   let end = given.length;
   for (const start of starts.reverse()) {

@@ -143,6 +143,8 @@ export class SourceParser {
   /** The next line has a header, so this one is read to its end. */
   private interpretWhole({ isConstant, wording }: LineTemplate, raw: string, origin: Origin): Outcome | undefined {
     const { line, events, interpreter } = this;
+    const { revision, state } = origin;
+    const { latest } = state;
     const added: AddedEvent[] = [];
     this.fragments.joined = undefined;
     events.noted = added;
@@ -150,21 +152,20 @@ export class SourceParser {
     interpreter.finish();
     events.noted = undefined;
     const { writer } = interpreter;
+    if (!writer || origin.revision !== revision || state.latest !== latest) return undefined;
     const system = expectedSystem(line, origin.programSystem);
     const reading = readWording(line, system, true);
-    return (
-      writer && {
-        writer,
-        isKnown,
-        isFailure: line.level === "warn" || line.level === "error",
-        isTransient: this.isTransient,
-        pattern: line.pattern,
-        tally: this.patterns?.latest,
-        added,
-        system,
-        reading: isConstant && wording === reading.wording ? undefined : reading,
-      }
-    );
+    return {
+      writer,
+      isKnown,
+      isFailure: line.level === "warn" || line.level === "error",
+      isTransient: this.isTransient,
+      pattern: line.pattern,
+      tally: this.patterns?.latest,
+      added,
+      system,
+      reading: isConstant && wording === reading.wording ? undefined : reading,
+    };
   }
 
   private reportRepeated(raw: string, { pattern, writer, isKnown }: Outcome): void {

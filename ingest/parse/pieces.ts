@@ -4,7 +4,7 @@ import { detachAll, Line } from "../line.js";
 import type { UserMessage } from "../messages/user-messages.js";
 import type { EventBlock, LineRecord, ParsedEvent, ParsedSource, LoggingProcess } from "../parsed.js";
 import { PatternCounter } from "../patterns/tally.js";
-import { IdentityFilter } from "./identity-filter.js";
+import { allowanceForFile, IdentityFilter } from "./identity-filter.js";
 import { BlockWriter } from "./large/block-writer.js";
 import type { Budget } from "./large/held-text.js";
 import { newParserState, type ParserState } from "./parser-state.js";
@@ -24,6 +24,14 @@ export interface ParseOptions {
 }
 
 export const USUAL_OPTIONS: ParseOptions = { messages: [], charactersPerPiece: 4 << 20, eventsPerBlock: 1024 };
+
+/** The engine has a block of each file open at once. */
+const EVENTS_OPEN = 1 << 16;
+const SMALLEST_BLOCK = 32;
+
+export function blockSizeFor(files: number): number {
+  return Math.max(SMALLEST_BLOCK, Math.min(USUAL_OPTIONS.eventsPerBlock, Math.floor(EVENTS_OPEN / files)));
+}
 
 /** A short source keeps every event. */
 const RESTATEMENTS_KEPT = 2000;
@@ -79,7 +87,7 @@ function identifying(events: ParsedEvent[], filter: IdentityFilter): ParsedEvent
 export class PieceParser {
   private readonly parser: SourceParser;
   private readonly patterns = new PatternCounter();
-  private readonly filter = new IdentityFilter();
+  private readonly filter: IdentityFilter;
   private readonly writer: BlockWriter;
   private readonly blocks: EventBlock[] = [];
   private readonly identifying: ParsedEvent[] = [];
@@ -90,7 +98,8 @@ export class PieceParser {
     private readonly isFirst: boolean,
     onLine?: (record: LineRecord) => void,
   ) {
-    this.writer = new BlockWriter(options.budget);
+    this.filter = new IdentityFilter(allowanceForFile(options.eventsPerBlock));
+    this.writer = new BlockWriter(options.eventsPerBlock, options.budget);
     this.parser = new SourceParser("", undefined, onLine, this.patterns, state, options.messages);
     if (options.dropsRestatements) this.parser.dropRestatements(isFirst ? RESTATEMENTS_KEPT : 0);
   }

@@ -7,7 +7,7 @@ import type { Limits, Source } from "../sources/files/source.js";
 import type { Guess, PieceTask } from "./guessing.js";
 import { GossipEchoes, MANY_REPORTS } from "./gossip-echoes.js";
 import { newBudget } from "./large/held-text.js";
-import { USUAL_OPTIONS, type ParseOptions } from "./pieces.js";
+import { blockSizeFor, USUAL_OPTIONS, type ParseOptions } from "./pieces.js";
 import { parseShared, type Delegate } from "./shared-parse.js";
 import { BYTES_PER_THREAD, threadsWorth } from "./threads.js";
 import { parseAlone } from "./whole-parser.js";
@@ -19,7 +19,7 @@ const MOST_SHARES = 1.2;
 
 type ParsedFile = FileResult<ParsedSource>;
 
-export type Parsing = Pick<ParseOptions, "messages" | "dropsRestatements" | "budget">;
+export type Parsing = Pick<ParseOptions, "messages"> & Partial<ParseOptions>;
 
 export interface Job {
   /** The largest first. */
@@ -154,7 +154,7 @@ export async function parseFiles(
   const job: Job = {
     files,
     limits,
-    parsing: { ...parsing, budget: newBudget() },
+    parsing: { ...parsing, budget: newBudget(), eventsPerBlock: blockSizeFor(files.length) },
     threads,
     taken,
     bytesRead: new BigInt64Array(new SharedArrayBuffer(8)),

@@ -1,6 +1,6 @@
 // A shipper that lost its place, or a paste made twice, repeats a stretch of a log. Read again, that stretch would pass
 // for another run of the process, or for another node.
-import { lineOfRaw } from "../patterns/pattern.js";
+import { writtenTimeOf } from "../envelopes/written-time.js";
 
 /** Members of a cluster can log a few equal lines in the same seconds, and `cat` puts those in one file. */
 const FEWEST_LINES = 10;
@@ -9,8 +9,7 @@ const FEWEST_LINES = 10;
 function spansTime(lines: string[]): boolean {
   let first: number | undefined;
   return lines.some((raw) => {
-    const { stamp, wrapperStamp } = lineOfRaw(raw);
-    const time = [stamp, wrapperStamp].find(({ clock }) => clock !== "none")?.time;
+    const time = writtenTimeOf(raw);
     first ??= time;
     return time !== undefined && time !== first;
   });

@@ -7,7 +7,7 @@ import { CLOCKS } from "../../time/stamps.js";
 import { scratchColumns, toColumns } from "./columns.js";
 import { compressText, spend, type Budget } from "./held-text.js";
 
-const EVENTS_PER_TABLE = 8192;
+const BLOCKS_PER_TABLE = 4;
 const BYTES_PER_EVENT = 200;
 
 /** A zone or a year shifts a whole quarter of an hour alike, so one of these will be the earliest in UTC. */
@@ -25,11 +25,14 @@ export class BlockWriter {
   /** The parser gives one object for a message that it has seen before. */
   private readonly places = new Map<LogEvent, number>();
 
-  constructor(private readonly budget?: Budget) {}
+  constructor(
+    private readonly eventsPerBlock: number,
+    private readonly budget?: Budget,
+  ) {}
 
   /** An event without a time of its own stays loose: it may yet be given one, or turn out to be a reprint. */
   pack(events: ParsedEvent[]): EventBlock {
-    if (this.places.size >= EVENTS_PER_TABLE) this.finish();
+    if (this.places.size >= BLOCKS_PER_TABLE * this.eventsPerBlock) this.finish();
     const dated = events.filter(({ borrowedTime }) => !borrowedTime);
     const places = dated.length < events.length ? events.flatMap(({ borrowedTime }, n) => (borrowedTime ? n : [])) : [];
     const { time = 0, line = 0 } = dated[0] ?? {};

@@ -25,7 +25,7 @@ export interface Parsing {
   /** Counts the line, and moves the clock to it. */
   begin(): void;
   origin(): Origin;
-  /** Undefined if the line is nobody's. */
+  /** Undefined if the line has changed its origin, so that the next may do something else. */
   interpret(template: LineTemplate, raw: string, origin: Origin): Outcome | undefined;
   /** Absent if nobody listens to each line. */
   report: ((raw: string, outcome: Outcome) => void) | undefined;
@@ -84,10 +84,8 @@ export class Repeater {
   private learnEffects(template: LineTemplate, raw: string, line: Line): undefined {
     template.readHeader(raw, line);
     const origin = this.parsing.origin();
-    const { revision, state } = origin;
-    const { latest } = state;
     const outcome = this.parsing.interpret(template, raw, origin);
-    if (!outcome || origin.revision !== revision || state.latest !== latest) return;
+    if (!outcome) return;
     if (this.effects.size >= MOST_EFFECTS) this.effects.clear();
     this.effects.set(template, new Effects(origin, outcome, this.parsing.clock.current.time));
   }

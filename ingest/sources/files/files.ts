@@ -57,12 +57,12 @@ export function listFiles(paths: string[], onProblem: ReadOptions["onProblem"]):
 const CHUNKS_PER_TURN = 16;
 
 /** Waiting for a stream takes longer than parsing what it brings. Only a pipe can keep a reader waiting. */
-async function* bytesOf({ path, regular }: FoundFile): Bytes {
+async function* bytesOf({ path, size, regular }: FoundFile): Bytes {
   if (!regular) return yield* path === STDIN ? process.stdin : createReadStream(path);
   const file = openSync(path, "r");
   try {
     for (let chunks = 1, position = 0; ; chunks++) {
-      const chunk = Buffer.allocUnsafe(BLOCK_BYTES);
+      const chunk = Buffer.allocUnsafe(size > 0 ? Math.min(size, BLOCK_BYTES) : BLOCK_BYTES);
       const read = readSync(file, chunk, { position });
       if (read === 0) return;
       // Text that ends with a whole line need not be copied to join it to the next.

@@ -1,7 +1,4 @@
-import { readLine } from "../../envelopes/read-line.js";
-import { Line } from "../../line.js";
 import { DEFAULT_LIMITS } from "../files/source.js";
-import { readDate } from "../../time/stamps.js";
 
 export const LONGEST_LINE = DEFAULT_LIMITS.lineLength;
 
@@ -14,20 +11,6 @@ export function cutLine(line: string, bytes: number): string {
 /** Decodes the start of a longer text, leaving out a character that was cut in two. */
 export function decodeCut(start: Buffer): string {
   return new TextDecoder().decode(start, { stream: true });
-}
-
-const scratch = new Line();
-
-/** The time that the parser will find, in the line or else in an envelope around it. It may be in any zone. */
-export function writtenTimeOf(text: string): number | undefined {
-  if (readDate(text, 0, scratch.stamp)) return scratch.stamp.time;
-  scratch.reset(text);
-  readLine(scratch);
-  return [scratch.stamp, scratch.wrapperStamp].find(({ clock }) => clock !== "none")?.time;
-}
-
-export function hasTimestamp(text: string): boolean {
-  return writtenTimeOf(text) !== undefined;
 }
 
 /** Joins chunks into whole lines, holding at most one line's worth. */

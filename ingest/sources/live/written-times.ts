@@ -1,6 +1,6 @@
 // The times at either end of a text of whole lines, as they are written, without reading the rest.
 import { SECOND } from "../../../support/durations.js";
-import { writtenTimeOf } from "./lines.js";
+import { writtenTimeOf } from "../../envelopes/written-time.js";
 
 /** A log may step back this far and repeat a line by itself, as when some of its times are in whole seconds. */
 export const JITTER = SECOND;

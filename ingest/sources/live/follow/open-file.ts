@@ -3,7 +3,8 @@ import { open, type FileHandle } from "node:fs/promises";
 import { SECOND } from "../../../../support/durations.js";
 import { unpackerOf } from "../../files/compression.js";
 import { withoutZeros } from "../../files/text.js";
-import { decodeCut, hasTimestamp, LONGEST_LINE } from "../lines.js";
+import { hasTimestamp } from "../../../envelopes/written-time.js";
+import { decodeCut, LONGEST_LINE } from "../lines.js";
 import { PackedContent, plainContent, type Content } from "./content.js";
 import { digest, headPrints, holds, markAtEnd, markOfHead, search, WINDOW, windowOf, type Bookmark } from "./mark.js";
 

@@ -1,7 +1,7 @@
 // Tells a retry from an honest repeat, where nothing in the request does.
 import { randomUUID } from "node:crypto";
 import type { LineBatch } from "../line-sink.js";
-import { hasTimestamp } from "../lines.js";
+import { hasTimestamp } from "../../../envelopes/written-time.js";
 
 const MOST_UNANSWERED = 10_000;
 

@@ -1,4 +1,4 @@
-import { hasTimestamp } from "../lines.js";
+import { hasTimestamp } from "../../../envelopes/written-time.js";
 
 const RFC_5424 = /^<\d{1,3}>1 \S+ (\S{1,255}) \S+ \S+ \S+ (?:-|(?:\[(?:[^\]\\]|\\.)*\])+) ?/;
 const RFC_3164 =
