@@ -60,11 +60,13 @@ async function addFiles(
       await forEachExportedSource(path, ({ override, ...arrival }, text) =>
         load({ ...arrival, override: { ...override, ...options.overrideFor?.(arrival.file) } }, text),
       );
-    if (others.length === 0) return [];
-    const found = await forEachSource(others, options, ({ file, modified, text }, override) =>
-      load({ file, origin: originOf(file, paths), modified, override }, text),
-    );
-    loader.followRotations();
+    const found =
+      others.length === 0
+        ? []
+        : await forEachSource(others, options, ({ file, modified, text }, override) =>
+            load({ file, origin: originOf(file, paths), modified, override }, text),
+          );
+    await loader.finish();
     return found;
   });
   await sources.save();

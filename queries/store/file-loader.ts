@@ -5,8 +5,8 @@ import type { LineRecord } from "../../ingest/parsed.js";
 import type { Database } from "./database.js";
 import { copyLines, deleteLines, type LineWriter } from "./lines.js";
 import { PIPE, type Arrival } from "./origins.js";
-import { Overlap } from "./overlap.js";
-import { saveParse, type Parses } from "./parses.js";
+import { Heads, Overlap } from "./overlap.js";
+import { saveParses, type Parses } from "./parses.js";
 import type { Sources, StoredSource } from "./sources.js";
 import { GossipEchoes } from "../../ingest/parse/gossip-echoes.js";
 
@@ -22,6 +22,8 @@ function headOf(records: LineRecord[]): string {
 export class FileLoader {
   /** Sources that were met again under another name. */
   private readonly copies = new Map<StoredSource, Arrival>();
+  private readonly unsaved: Parses = new Map();
+  private readonly heads = new Heads();
   private readonly echoes = new GossipEchoes();
 
   constructor(
@@ -30,7 +32,9 @@ export class FileLoader {
     private readonly sources: Sources,
     private readonly parses: Parses,
     private readonly messages: UserMessage[],
-  ) {}
+  ) {
+    for (const source of sources.all) this.heads.add(source);
+  }
 
   async load(arrival: Arrival, text: AsyncIterable<string>): Promise<void> {
     let target: StoredSource | undefined;
@@ -45,7 +49,10 @@ export class FileLoader {
       { messages: this.messages, screen: this.echoes.screen() },
     );
     const compare = async (): Promise<Overlap> => {
-      overlap ??= new Overlap(this.database, arrival, (head = headOf(pending)), this.sources.all);
+      if (!overlap) {
+        head = headOf(pending);
+        overlap = new Overlap(this.database, arrival, head, this.heads.like(head));
+      }
       if (overlap.isOpen && pending.length > 0) {
         await this.writer.flush();
         if (await overlap.covers(pending)) pending = [];
@@ -73,11 +80,18 @@ export class FileLoader {
     const override = { ...target.override, ...arrival.override };
     this.sources.update(target, { ...name, modified: arrival.modified, override, lines, head });
     this.parses.set(target.id, parsed);
-    await saveParse(this.database, target.id, parsed);
+    this.unsaved.set(target.id, parsed);
+    this.heads.add(target);
+  }
+
+  /** After the last file. */
+  async finish(): Promise<void> {
+    this.followRotations();
+    await saveParses(this.database, this.unsaved);
   }
 
   /** Content whose path now holds something else takes the name under which it can be found. */
-  followRotations(): void {
+  private followRotations(): void {
     for (const [source, { file, origin }] of this.copies) {
       const isReplaced = this.sources.all.some((other) => other.id > source.id && other.origin === source.origin);
       if (isReplaced || source.origin === PIPE) this.sources.update(source, { file, origin });

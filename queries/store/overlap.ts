@@ -1,4 +1,5 @@
 import type { LineRecord } from "../../ingest/parsed.js";
+import { getOrAdd, unique } from "../../support/collections.js";
 import type { Database } from "./database.js";
 import { readLines } from "./lines.js";
 import { areDeclaredApart, isRotationOf, TELLING_LINES, type Arrival } from "./origins.js";
@@ -7,6 +8,28 @@ import type { StoredSource } from "./sources.js";
 /** A cut can fall inside a character, which is then read as U+FFFD. */
 function isCutFrom(cut: string, whole: string): boolean {
   return whole.startsWith(cut.endsWith("\uFFFD") ? cut.slice(0, -1) : cut);
+}
+
+/** Enough to get past a banner's first lines. */
+const KEY_LENGTH = 160;
+
+/** Empty for a head that is too short, and so may be the start of any other. */
+const keyOf = (head: string): string => (head.length > KEY_LENGTH ? head.slice(0, KEY_LENGTH) : "");
+
+/** Sources by how they begin, so that a file is not compared with thousands. */
+export class Heads {
+  private readonly byKey = new Map<string, Set<StoredSource>>();
+
+  add(source: StoredSource): void {
+    getOrAdd(this.byKey, keyOf(source.head), () => new Set()).add(source);
+  }
+
+  /** Those that may begin as `head` does, oldest first. */
+  like(head: string): StoredSource[] {
+    const key = keyOf(head);
+    const sets = key === "" ? [...this.byKey.values()] : [this.byKey.get(key), this.byKey.get("")];
+    return unique(sets.flatMap((set) => [...(set ?? [])])).sort((a, b) => a.id - b.id);
+  }
 }
 
 /** Follows a file as it is read, for as long as it repeats what some stored source holds. */

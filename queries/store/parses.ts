@@ -14,6 +14,7 @@ import { storedMessages } from "./user-messages.js";
 import { GossipEchoes } from "../../ingest/parse/gossip-echoes.js";
 
 const LINES_PER_READ = 30_000;
+const PARSES_PER_INSERT = 50;
 
 export interface StoredInput extends Input {
   id: number;
@@ -21,11 +22,18 @@ export interface StoredInput extends Input {
 
 export type Parses = Map<number, ParsedSource>;
 
-/** Without `parsed`, it records only that the lines' headers are this parser's. */
-export async function saveParse(database: Database, source: number, parsed?: ParsedSource): Promise<void> {
-  const packed = parsed ? blobValue(deflateSync(serialize(parsed), { level: 1 })) : null;
-  await database.run("DELETE FROM internal.parses WHERE source = $1", [source]);
-  await database.run("INSERT INTO internal.parses VALUES ($1, $2, $3)", [source, parserStamp(), packed]);
+export async function saveParses(database: Database, parses: Parses): Promise<void> {
+  await database.deleteWhere("internal.parses", "source", [...parses.keys()]);
+  const all = [...parses];
+  for (let from = 0; from < all.length; from += PARSES_PER_INSERT) {
+    const some = all.slice(from, from + PARSES_PER_INSERT);
+    const rows = some.map((_, n) => `($${2 * n + 2}, $1, $${2 * n + 3})`);
+    const values = some.flatMap(([source, parsed]) => [
+      source,
+      blobValue(deflateSync(serialize(parsed), { level: 1 })),
+    ]);
+    await database.run(`INSERT INTO internal.parses VALUES ${rows.join()}`, [parserStamp(), ...values]);
+  }
 }
 
 function unpack(packed: Uint8Array | null): ParsedSource | undefined {
@@ -84,7 +92,7 @@ async function reparse(database: Database, source: StoredSource, echoes: GossipE
     // The parser may hold lines back until now, and they have been deleted.
     return parser.finish();
   });
-  await saveParse(database, source.id, parsed);
+  await saveParses(database, new Map([[source.id, parsed]]));
   return parsed;
 }
 
