@@ -12,6 +12,8 @@ import { writeMixedLogs } from "./logs.js";
 
 const LINES_PER_DAY = 1_000_000;
 const LINES_PER_REQUEST = 5000;
+/** Two of them keep both cores busy until their time is up. */
+const ENDLESS_QUERY = "SELECT sum(hash(a.raw, b.raw) % 2) FROM logs a, logs b";
 const days = Number(process.argv[2] ?? 10);
 const folder = mkdtempSync(join(tmpdir(), "quorumscope-bench-"));
 const store = join(folder, "store");
@@ -113,6 +115,10 @@ try {
   const found = await ask("SELECT DISTINCT kind FROM incidents WHERE starts_with(cluster, 'load')");
   const missed = planted.filter((kind) => !found.some((row) => row.kind === kind));
   if (missed.length > 0) throw new Error(`serve missed the planted ${missed.join(", ")}`);
+  const queries = [1, 2].map(() => ask(ENDLESS_QUERY).catch(() => undefined));
+  await sleep(1000);
+  const queried = await timePage(url, "queried");
+  await Promise.all(queries);
   server.kill();
   await once(server, "close");
 
@@ -131,6 +137,7 @@ try {
     `memory in each fifth, MB     ${[0, 1, 2, 3, 4].map((n) => whole(fifth(n))).join(", ")}; peak ${whole(Math.max(...memory))}`,
   );
   console.log(`line to webhook, idle        ${idle.toFixed(1)} s`);
+  console.log(`line to webhook, two queries ${queried.toFixed(1)} s`);
   console.log(
     `line to webhook, under load  ${median(waits).toFixed(1)} s; slowest of ${waits.length}: ${Math.max(...waits).toFixed(1)} s`,
   );

@@ -81,7 +81,7 @@ async function life() {
   );
 }
 
-/** Half an hour of routine lines, 200 a second, evaluated each second. */
+/** Half an hour of routine lines, 200 a second, and then ten minutes of churn. Each second is evaluated. */
 async function steady(count) {
   const it = await Installation.start(product, join(folder, `size-${count}`));
   const world = new World(seeded(2).next);
@@ -89,16 +89,26 @@ async function steady(count) {
   await it.send(world.calm(it.now + 20 * MINUTE));
   const before = cpuSeconds();
   for (let second = 0; second < 1800; second++) await it.send(world.routine(it.now, 200));
-  return { it, world, seconds: cpuSeconds() - before };
+  const routine = cpuSeconds() - before;
+  await it.send(world.calm(it.now + 20 * MINUTE));
+  const between = cpuSeconds();
+  for (let second = 0; second < 600; second++) await it.send(world.churn(it.now, second));
+  return { it, world, routine, churn: cpuSeconds() - between };
 }
 
 async function size() {
   const few = await steady(300);
   await few.it.stop();
-  const { it, world, seconds } = await steady(3000);
-  const ratio = seconds / few.seconds;
-  const figure = `${few.seconds.toFixed(1)} s and ${seconds.toFixed(1)} s of CPU: ${ratio.toFixed(2)} times`;
-  row("360,000 lines from 300 agents, and from 3,000", figure, "2 times", ratio <= 2);
+  const many = await steady(3000);
+  const { it, world } = many;
+  for (const [what, key] of [
+    ["360,000 routine lines", "routine"],
+    ["600 pods, 120 new agents and lagging lines", "churn"],
+  ]) {
+    const ratio = many[key] / few[key];
+    const figure = `${few[key].toFixed(1)} s and ${many[key].toFixed(1)} s of CPU: ${ratio.toFixed(2)} times`;
+    row(`${what}, among 300 agents and 3,000`, figure, "2 times", ratio <= 2);
+  }
 
   const restart = await it.restart("kill");
   row("a start after a kill, 3,000 sources", `${(restart / SECOND).toFixed(1)} s`, "10 s", restart < 10 * SECOND);
@@ -121,7 +131,7 @@ async function size() {
   await it.stop();
 }
 
-limitGarbage();
+limitGarbage("serve");
 try {
   console.log("| Work | Measured | Target | |\n| --- | --- | --- | --- |");
   if (part !== "size") await life();

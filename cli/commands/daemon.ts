@@ -23,7 +23,10 @@ export function stopSignal(): Promise<string> {
   return new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
 }
 
-/** On a large machine, V8 lets garbage grow to three times what is in use. */
-export function limitGarbage(): void {
-  setFlagsFromString("--heap-growing-percent=30");
+/** How far the heap may grow between full collections, in percent. A worker's is large, and each costs it seconds. */
+const HEAP_GROWTH = { serve: 30, worker: 70 };
+
+/** By itself V8 chooses from 10 to 300, and takes the marking that its other threads do to be free. */
+export function limitGarbage(command: keyof typeof HEAP_GROWTH): void {
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH[command]}`);
 }

@@ -46,7 +46,7 @@ export async function serve(options: ServeOptions, version: string): Promise<voi
   checkFlags(options);
   const logger = stderrLogger();
   const signalled = stopSignal();
-  limitGarbage();
+  limitGarbage("serve");
   const starting = startServer(() => configure(options, logger), logger, version);
   process.on("SIGHUP", () => void starting.then((server) => server.reload()).catch(() => undefined));
   const server = await starting;

@@ -4,7 +4,7 @@ import { prepareArchive } from "../../queries/archive/folder.js";
 import { workerContext } from "../../fleet/worker/worker-context.js";
 import { listenForWorker } from "../../server/worker.js";
 import { loadConfig, setupOf } from "../config/load.js";
-import { checkFlags, stderrLogger, stopSignal } from "./daemon.js";
+import { checkFlags, limitGarbage, stderrLogger, stopSignal } from "./daemon.js";
 import { openKafka, requireKafkaConfig, type KafkaOptions } from "./kafka-options.js";
 
 export interface WorkerFlags extends KafkaOptions {
@@ -15,6 +15,7 @@ export interface WorkerFlags extends KafkaOptions {
 
 export async function work(options: WorkerFlags): Promise<void> {
   checkFlags(options);
+  limitGarbage("worker");
   const signalled = stopSignal();
   const file = options.config === undefined ? {} : await loadConfig(options.config);
   const kafka = await requireKafkaConfig(options, file.kafka);

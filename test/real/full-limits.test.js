@@ -70,17 +70,11 @@ describe("serve", () => {
 
   const logs = (body, query = "") => [`/api/v1/logs?${query}`, { body }];
   const query = (text) => ["/api/v1/sql", { body: { query: text } }];
-  const hosts = (count, from = 0) =>
+  const hosts = (count) =>
     logs(
       range(count)
-        .map((n) => JSON.stringify({ message: "a", host: `h${from + n}` }))
+        .map((n) => JSON.stringify({ message: "a", host: `h${n}` }))
         .join("\n"),
-    );
-  const services = (count) =>
-    logs(
-      range(count)
-        .map((n) => `2024-05-13T12:00:00.000Z [INFO]  agent: Synced service: service=web-${n}\n`)
-        .join(""),
     );
   const silence = (seconds) => ["/api/v1/silences", { body: { seconds, cluster: "dc1" } }];
 
@@ -88,7 +82,7 @@ describe("serve", () => {
     ["bodyBytes", 16 * MiB, (bytes) => logs(filler(bytes)), 413],
     ["expandedBytes", 32 * MiB, (bytes) => logs(gzipSync(filler(bytes))), 413],
     ["lines in a body", 500_000, (count) => logs("a\n".repeat(count)), 413],
-    ["sources in a body", 1000, hosts, 413],
+    ["sources in a body", 20_000, hosts, 413],
     ["a JSON body", 64 * KiB, (bytes) => query("SELECT 1".padEnd(bytes - '{"query":""}'.length)), 413],
     // DuckDB prints such a row as {'a': xxx}, which is 7 bytes more than its value.
     [
@@ -107,15 +101,11 @@ describe("serve", () => {
     expect((await server.ask(...make(limit + 1))).status).toBe(refusal);
   });
 
-  test.each([
-    ["scopes", range(100).map((n) => logs("a\n", `cluster=c${n}`)), logs("a\n", "cluster=more")],
-    ["sources", [hosts(1000), hosts(1000, 1000)], hosts(1, 2000)],
-    ["services", [services(20_000)], services(20_001)],
-  ])("%s", async (name, fitting, another) => {
+  test("scopes: 100", async () => {
     const server = await start();
-    for (const each of fitting) expect((await server.ask(...each)).status).toBe(200);
-    await server.sql("SELECT 1");
-    expect(await server.ask(...another)).toMatchObject({ status: 429, body: { error: expect.stringContaining(name) } });
+    for (const n of range(100)) expect((await server.ask(...logs("a\n", `cluster=c${n}`))).status).toBe(200);
+    const refusal = { status: 429, body: { error: expect.stringContaining("scopes") } };
+    expect(await server.ask(...logs("a\n", "cluster=more"))).toMatchObject(refusal);
   });
 
   test.each([

@@ -186,6 +186,25 @@ export class World {
     return Array.from({ length: count }, () => [time, `job-${++this.made.pods}`, "[INFO]  backup: done"]);
   }
 
+  /** A second in which a pod comes and goes, agents and a server lag, and at every fifth an agent is replaced. */
+  churn(time, second) {
+    const lagging = this.agents
+      .slice(10, -10)
+      .filter((_, n) => (n + second) % Math.floor(this.agents.length / 20) === 0)
+      .map(({ name }) => [time - 2 * SECOND, name, `[INFO]  agent: Synced check: check=web-${name}`]);
+    const [leader, follower] = this.servers;
+    const rows = [...lagging, ...this.pods(time + SECOND, 1)];
+    if (second % 5 !== 0) return rows;
+    const [old, added] = [this.agents.shift(), this.newAgent()];
+    return [
+      ...rows,
+      [time - SECOND, follower.name, `[INFO]  agent.server: New leader elected: payload=${leader.name}`],
+      ...this.everyoneSees(time, "Leave", old, this.servers),
+      ...this.memberList(time, added, this.servers),
+      ...this.everyoneSees(time, "Join", added, this.servers),
+    ];
+  }
+
   calm(time) {
     return this.servers.map(({ name }) => [time, name, "[INFO]  agent: Synced node info"]);
   }

@@ -11,7 +11,8 @@ import { LONGEST_NAME, shipperLabelsOf, type ShipperLabels } from "./labels.js";
 import type { PlainObject } from "../../../../support/collections.js";
 import { BadRequest, DEFAULT_HTTP_LIMITS, type HttpOptions, type RequestHead } from "./request.js";
 
-const MOST_SOURCES = 1000;
+/** One shipper may speak for every agent and pod of a large cluster, and a refusal would lose its servers' lines too. */
+const MOST_SOURCES = 20_000;
 /** Each line costs memory, however short it is. The largest body has as many only if they average 64 bytes. */
 const MOST_LINES = 500_000;
 const MAY_BE_RECORD = /"(?:message|log|MESSAGE|kubernetes)"/;
