@@ -16,8 +16,9 @@ export function href(view: string, parameters: Parameters = {}): string {
   return `#/${view}${query && `?${query}`}`;
 }
 
-export function lineHref({ file, line }: Place): string {
-  return href("line", { file, line: String(line ?? 1) });
+/** `q` is the text that was searched for, which a long line then keeps in sight. */
+export function lineHref({ file, line }: Place, q?: string): string {
+  return href("line", { file, line: String(line ?? 1), q });
 }
 
 function current(): Route {

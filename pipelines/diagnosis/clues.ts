@@ -121,6 +121,7 @@ function whyRoutine(signs: Sign[]): string {
   const [because, despite] = [-1, 1].map((side) =>
     listOf(signs.flatMap(({ weight, why }) => (why && Math.sign(weight) === side ? why : []))),
   );
+  if (!because && !despite) return "Probably routine: nothing makes it stand out";
   return `Probably routine${because && `: ${because}`}${despite && `, though ${despite}`}`;
 }
 

@@ -65,3 +65,10 @@ test.each([1000, Infinity])("a server's clues are of the last hour, whatever one
     lines,
   ),
 );
+
+test("a crash is a server's first clue, even if it is undated and of no known program, and its stack is none", () =>
+  withSource(
+    folderWith({ "a.log": "fatal error: concurrent map writes\n\ngoroutine 1 [running]:\nmain.failed()\n" }),
+    async (source) =>
+      expect(await source.clues([])).toMatchObject([{ pattern: "fatal error: concurrent map writes", routine: false }]),
+  ));

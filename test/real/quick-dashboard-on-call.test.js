@@ -202,6 +202,18 @@ describe.each(Object.keys(SIZES))("logs, on a %s", (size) => {
     expect(await page.locator(".line").textContent()).toContain("something unheard of");
   });
 
+  it("applies a typed search to the patterns, and keeps its place when the screen is turned", async () => {
+    const { page, click, see } = await open("logs?cluster=old", size);
+    await see("245 lines");
+    for (const viewport of [SIZES.phone, SIZES.desk, SIZES.phone]) {
+      await page.setViewportSize(viewport);
+      await expect.poll(() => isInView(page.locator(".line").last()), PATIENT).toBe(true);
+    }
+    await page.getByLabel("Search the lines").fill("election won");
+    await click("button", "Group by pattern");
+    await see(/^1 pattern$/);
+  });
+
   it("applies what is typed, and returns from a hit to its place", async () => {
     const { page, see } = await open("logs?cluster=old", size);
     await page.getByLabel("Search the lines").fill("raft");
@@ -271,6 +283,7 @@ it.each(Object.keys(SIZES))("fits long lines and names, and shows a far match, o
   await server.post(Object.fromEntries(logs), cluster);
   const { incident } = await pageOf(cluster);
   const query = `SELECT node, raw FROM logs WHERE cluster = '${cluster}' AND length(raw) > 30000`;
+  const [{ source, line }] = (await server.sql(query.replace("node, raw", "file AS source, line"))).body.rows;
   const { page } = await open("", size);
   for (const [view, ready] of [
     ["?q=verylong", ".card"],
@@ -279,6 +292,7 @@ it.each(Object.keys(SIZES))("fits long lines and names, and shows a far match, o
     [`beliefs?cluster=${cluster}`, "[aria-label=Elections]"],
     [`logs?cluster=${cluster}&q=NEARER`, "mark:text('nearer')"],
     [`logs?cluster=${cluster}&q=farther`, "mark:text('farther')"],
+    [`line?file=${source}&line=${line}&q=farther`, "mark:text('farther')"],
     [`sql?q=${encodeURIComponent(query)}`, "td button"],
   ]) {
     await page.goto(`${server.url}/#/${view}`);

@@ -86,7 +86,7 @@ export interface DataSource {
   patterns(filter: LogFilter, signal?: AbortSignal): AsyncIterable<PatternCounts>;
   /** By ID. It may give others too. */
   patternTexts(ids: string[]): Promise<Map<string, string>>;
-  around(file: string, line: number, reach: number): Promise<LogLine[]>;
+  around(file: string, line: number, reach: number, needle?: string): Promise<LogLine[]>;
   /** A server's, among each cluster's last `CLUES_WITHIN` of lines. Logs that have ended come with theirs. */
   clues?(incidents: Incident[], signal?: AbortSignal): Promise<PlottedClue[]>;
   /** Likewise. `incidents` are all that are known. */

@@ -5,7 +5,6 @@ import { MINUTE, SECOND } from "../../../support/durations.js";
 import { counted, duration, listOf } from "../../../support/words.js";
 import type { PlottedClue } from "../../html/data.js";
 import { useLoad, useShared } from "../context.js";
-import { CLUES_WITHIN } from "../model/source.js";
 import { href, iso, lineHref } from "../route.js";
 import { ErrorNotice, Loaded, Panel, Prose } from "./basics.js";
 import { PatternRow } from "./pattern-row.js";
@@ -72,7 +71,7 @@ export function Clues() {
     <Panel title="Clues" aside={<a href={href("logs", { group: "pattern" })}>All patterns</a>}>
       <p class="muted">
         Messages that no incident explains, the most telling first.
-        {!report && ` They are from each cluster's last ${duration(CLUES_WITHIN)} of lines, and page nobody.`}
+        {!report && " They are from each cluster's last hour of lines, and page nobody."}
       </p>
       {error && <ErrorNotice error={new Error(`The clues could not be counted: ${error.message}`)} />}
       <ul class="patterns">

@@ -40,7 +40,7 @@ export function LineList({ lines, merged, needle, chosen = [] }: Props) {
         const skips = !merged && n > 0 && line > lines[n - 1]!.line + 1;
         return (
           <div key={`${line} ${file}`} class={`line level-${level}${skips ? " skips" : ""}`} aria-current={isChosen}>
-            <a href={lineHref(each)} title={`${file}:${line}`}>
+            <a href={lineHref(each, needle)} title={`${file}:${line}`}>
               {!merged ? line : ts === null ? "undated" : clock.exact(Date.parse(ts)).slice(5)}
             </a>
             {merged && (

@@ -45,6 +45,7 @@ export function LogFilters({ parameters }: { parameters: Parameters }) {
           aria-label="Search the lines"
           placeholder="Text to find"
           defaultValue={q}
+          onChange={() => apply()}
         />
         <Choice
           label="Cluster"

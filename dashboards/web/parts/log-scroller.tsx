@@ -36,6 +36,7 @@ export function LogScroller({ held, needle, marksOrigin, originTop, mayFollow, o
   const [box, width] = useWidth();
   const place = useRef<Place>(origin === END ? "end" : "origin");
   const placedAt = useRef(0);
+  const placedWidth = useRef(0);
   const [isAtEnd, setAtEnd] = useState(origin === END);
   const [error, setError] = useState<Error>();
   const isFollowing = mayFollow && isAtEnd && edges.after.state === "done";
@@ -45,7 +46,8 @@ export function LogScroller({ held, needle, marksOrigin, originTop, mayFollow, o
 
   function notePlace(): void {
     const view = box.current;
-    if (!view || view.scrollTop === placedAt.current) return;
+    // At another width it is the browser that has scrolled.
+    if (!view || view.scrollTop === placedAt.current || view.clientWidth !== placedWidth.current) return;
     placedAt.current = view.scrollTop;
     const row = rowsIn(view).find(({ offsetTop }) => offsetTop >= view.scrollTop);
     if (below(view) < 4 && edges.after.state === "done") place.current = "end";
@@ -64,6 +66,7 @@ export function LogScroller({ held, needle, marksOrigin, originTop, mayFollow, o
         : view.scrollHeight;
     } else if (wanted.row.isConnected) view.scrollTop = wanted.row.offsetTop - wanted.top;
     placedAt.current = view.scrollTop;
+    placedWidth.current = view.clientWidth;
     setAtEnd(below(view) < 4);
   }, [lines, arrived, edges.before.state, edges.after.state, width]);
 

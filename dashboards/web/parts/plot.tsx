@@ -59,6 +59,7 @@ export function Plot({
     chosen && chosen.to > bounds.from ? { ...chosen, from: Math.max(chosen.from, bounds.from) } : (chosen ?? bounds);
   const { from, to } = range;
   const [left, right] = [Math.min(gutter, width * 0.34), width - 4];
+  const ticks = clock.ticks(range, (right - left) / 90);
   const shows = (at: number): boolean => at >= from && at <= to;
   const x = (at: number): number => left + Math.min(Math.max((at - from) / (to - from), 0), 1) * (right - left);
   const offset = (event: MouseEvent): number => event.clientX - ref.current!.getBoundingClientRect().left;
@@ -133,9 +134,9 @@ export function Plot({
       >
         <svg width={width} height={height}>
           <text class="tick" x={0} y={14}>
-            {clock.exact(from).slice(0, 10)} {width > 600 && clock.zone}
+            {clock.exact(ticks[0]?.at ?? from).slice(0, 10)} {width > 600 && clock.zone}
           </text>
-          {clock.ticks(range, (right - left) / 90).map(({ at, label }) => (
+          {ticks.map(({ at, label }) => (
             <>
               <line class="grid" x1={x(at)} x2={x(at)} y1={AXIS - 5} y2={height} />
               {x(at) < right - 26 && (

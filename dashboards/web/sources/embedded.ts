@@ -63,10 +63,10 @@ export function embeddedSource(data: FileData): DataSource {
       yield { patterns: sumByPattern(counts).map((each) => ({ ...each, spans: bySecond(each.spans) })), isCut: false };
     },
     patternTexts: async () => new Map(data.patterns.map((text, place) => [String(place), text])),
-    around: async (file, line, reach) =>
+    around: async (file, line, reach, needle) =>
       data.lines
         .filter((each) => each.file === file && Math.abs(each.line - line) <= reach)
         .sort((a, b) => a.line - b.line)
-        .map((each) => shown(each)),
+        .map((each) => shown(each, needle)),
   };
 }

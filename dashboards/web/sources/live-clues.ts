@@ -3,6 +3,7 @@
 import { reasonOf } from "../../../ingest/failures/reasons.js";
 import { soundsFailed } from "../../../ingest/failures/wordings.js";
 import { severityOf, type Level, type Line } from "../../../ingest/line.js";
+import { endsProcess } from "../../../ingest/parse/failure-lines.js";
 import { apparentLevel } from "../../../ingest/patterns/statement.js";
 import type { PatternTally } from "../../../ingest/tallies.js";
 import type { CountedPattern } from "../../../pipelines/diagnosis/clue-signs.js";
@@ -122,8 +123,9 @@ function failureOf(
 ): PatternTally["failure"] {
   if (failure) return failure;
   const isFailure = level ? severityOf(level) >= severityOf("warn") : stored === null && soundsFailed(message);
-  if (!isFailure) return undefined;
-  return { level: level === "warn" ? "warn" : "error", reason: reasonOf(message), ends: false, text: message };
+  const ends = endsProcess({ text: message, message, level, format: undefined });
+  if (!isFailure && !ends) return undefined;
+  return { level: level === "warn" ? "warn" : "error", reason: reasonOf(message), ends, text: message };
 }
 
 function patternOf(counts: Counts, quotes: Map<string, Quote>): CountedPattern[] {

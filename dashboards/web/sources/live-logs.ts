@@ -264,13 +264,13 @@ export function liveLogs(
       return last;
     },
 
-    async around(file, line, reach) {
+    async around(file, line, reach, text) {
       const rows = await asking()<LogLine>(
-        `SELECT ${COLUMNS}, ${RAW} FROM logs
+        `SELECT ${COLUMNS}, ${rawFor({ text })} FROM logs
          WHERE file = $file AND line BETWEEN $first::BIGINT AND $last::BIGINT ORDER BY line`,
-        { file, first: line - reach, last: line + reach },
+        { file, first: line - reach, last: line + reach, ...(text && { text }) },
       );
-      return masked(rows);
+      return masked(rows, text);
     },
   };
 }

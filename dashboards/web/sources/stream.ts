@@ -21,12 +21,12 @@ const LONGEST_SILENCE = 40_000;
 
 async function readOverview(api: ServerApi): Promise<Overview> {
   const [clusters, incidents, sources] = await Promise.all([
-    api.json<(Cluster & { scope: string })[]>("GET", "clusters"),
+    api.json<Cluster[]>("GET", "clusters"),
     api.json<Incident[]>("GET", "incidents"),
     api.json<SourceStatus[]>("GET", "sources"),
   ]);
   const otherScopes = new Set(sources.map(({ scope }) => scope));
-  for (const scope of ["default", ...clusters.map((each) => each.scope)]) otherScopes.delete(scope);
+  for (const scope of ["default", ...clusters.map(({ name }) => name)]) otherScopes.delete(scope);
   return {
     clusters,
     incidents,

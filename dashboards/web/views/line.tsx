@@ -9,8 +9,9 @@ const REACH = 60;
 /** One line among its neighbours in its file. */
 export function LineView({ parameters }: { parameters: Parameters }) {
   const { source, report } = useShared();
+  const { q } = parameters;
   const place = { file: parameters.file ?? "", line: Math.trunc(Number(parameters.line)) || 1 };
-  const lines = useLoad(() => source.around(place.file, place.line, REACH), JSON.stringify(place));
+  const lines = useLoad(() => source.around(place.file, place.line, REACH, q), JSON.stringify([place, q]));
   const found = lines.value?.find(({ line }) => line === place.line);
   useEffect(() => document.querySelector(".line[aria-current=true]")?.scrollIntoView({ block: "center" }), [found]);
   const merged = found?.ts && (
@@ -30,7 +31,7 @@ export function LineView({ parameters }: { parameters: Parameters }) {
             )}
             {all.length > 0 && (
               <div class="scroller" tabIndex={0} role="group" aria-label="Log lines">
-                <LineList lines={all} chosen={[place]} />
+                <LineList lines={all} chosen={[place]} needle={q} />
               </div>
             )}
           </>
