@@ -10,7 +10,7 @@ import { OwnNameFinder } from "./own-name.js";
 import type { LineCounts, LoggingProcess } from "../parsed.js";
 import type { Failure } from "../failures/grammar.js";
 import { failureFrom, readKnownFailure, type FailureReading } from "./known-failures.js";
-import { readWording, UNKNOWN_MESSAGE, type MessageReading } from "./known-messages.js";
+import { readWording, UNKNOWN_MESSAGE, type MessageReading } from "./message-reading.js";
 import { isFailure, isForeign, ownerOfFailure } from "./failure-lines.js";
 import { expectedSystem, hasAllErrorsRead, isRoutine, opensBlock } from "./line-kinds.js";
 import { continueMessage, type OpenMessage } from "./multi-line.js";

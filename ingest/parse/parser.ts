@@ -3,7 +3,7 @@ import { Coverage } from "./coverage.js";
 import { attributeToSupervised } from "../envelopes/supervisors.js";
 import { EventList, type AddedEvent } from "./event-list.js";
 import { Interpreter } from "./interpreter.js";
-import { readWording } from "./known-messages.js";
+import { readWording } from "./message-reading.js";
 import { expectedSystem } from "./line-kinds.js";
 import { isPlain, readLine } from "../envelopes/read-line.js";
 import { readHeading } from "../pastes/headings.js";

@@ -107,6 +107,7 @@ test.for([
   ["a day that no month has", (ms, say) => `${at(ms).replace(/-1\dT/, "-00T")} ${say()}`],
   ["a value that goes on in the next line", (ms, say) => `${at(ms)} ${say()}\n* permission denied`],
   ["another system's line", (ms) => `${at(ms)} [INFO]  nomad.raft: entering follower state`],
+  ["a very long line", (ms, say) => `${at(ms + 2000)} ${say().replace("key", "k".repeat(9000))}`],
   ["a heading", () => "==> web-2/consul.log <=="],
   ["a copy of a line", (ms, say) => `${at(ms)} ${say()}\n`.repeat(2).trimEnd()],
 ])("a storm is read alike around %s", ([, interruption]) => {

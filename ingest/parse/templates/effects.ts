@@ -4,7 +4,7 @@ import { detachAll } from "../../line.js";
 import type { LoggingProcess } from "../../parsed.js";
 import type { TallyEntry } from "../../patterns/tally.js";
 import { AddedEvent } from "../event-list.js";
-import type { MessageReading } from "../known-messages.js";
+import type { MessageReading } from "../message-reading.js";
 import type { Origin } from "../origins.js";
 import { phaseAt, uptimeAt, type Phase } from "../phases.js";
 

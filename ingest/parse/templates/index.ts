@@ -1,6 +1,8 @@
 // A busy log is a few dozen lines, over and over. Templates are learned from a sample of those that none matches.
 import { endOfLine } from "../../line.js";
-import { draftOf, LineTemplate } from "./template.js";
+import { LONGEST_QUOTE } from "../../quotes.js";
+import { draftOf } from "./draft.js";
+import { LineTemplate } from "./template.js";
 import { TemplateTree } from "./tree.js";
 
 /** An excerpt is read sooner without any. */
@@ -25,12 +27,14 @@ export class LineTemplates {
 
   /** Of the line at `start`. Its `pattern.lastIndex` is then the start of the next. */
   match(text: string, start: number): LineTemplate | undefined {
-    return this.tree.match(text, start);
+    const template = this.tree.match(text, start);
+    // A longer line is cut and searched only in part.
+    return template && template.pattern.lastIndex - start <= LONGEST_QUOTE ? template : undefined;
   }
 
   /** Give it each plain line that had to be read. The next begins at `after`. */
   learnFrom(text: string, start: number, after: number): void {
-    if (--this.untilSample > 0 || after > text.length || this.tree.match(text, start)) return;
+    if (--this.untilSample > 0 || after > text.length || this.match(text, start)) return;
     this.untilSample = Math.min(LONGEST_STEP, Math.ceil(++this.drafts / this.draftsPerStep));
     const end = endOfLine(text, after);
     const draft = draftOf(text.slice(start, end), text.slice(end, after));

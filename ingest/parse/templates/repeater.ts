@@ -45,14 +45,22 @@ export class Repeater {
   /** Returns the start of the first line that it leaves. Only a header on the next line shows that one is whole. */
   takeLines(templates: LineTemplates, text: string, from: number, line: Line): number {
     let start = from;
-    for (let template = templates.match(text, start); template;) {
-      const after = template.pattern.lastIndex;
+    let template = templates.match(text, start);
+    let after = template?.pattern.lastIndex ?? start;
+    while (template) {
       const next = templates.match(text, after);
       if (!next) break;
+      const afterNext = next.pattern.lastIndex;
       const effects = this.takeLine(template, text, start, endOfLine(text, after), line);
-      const isSteady = effects && this.isSteady(template, effects);
-      start = isSteady ? this.takeRun(templates, next, text, after, effects, line) : after;
-      template = isSteady ? templates.match(text, start) : next;
+      if (effects && this.isSteady(template, effects)) {
+        start = this.takeRun(templates, next, text, after, effects, line);
+        template = templates.match(text, start);
+        after = template?.pattern.lastIndex ?? start;
+      } else {
+        template = next;
+        start = after;
+        after = afterNext;
+      }
     }
     return start;
   }

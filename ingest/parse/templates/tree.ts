@@ -1,5 +1,6 @@
 // Finds a line's template by a few of its letters, so the cost does not grow with their number.
-import { ANY, type LineTemplate } from "./template.js";
+import { ANY } from "./draft.js";
+import type { LineTemplate } from "./template.js";
 
 /** Templates that begin alike are tried in turn. */
 const MOST_IN_A_LEAF = 8;

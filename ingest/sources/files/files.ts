@@ -58,7 +58,7 @@ const CHUNKS_PER_TURN = 16;
 
 /** Waiting for a stream takes longer than parsing what it brings. Only a pipe can keep a reader waiting. */
 async function* bytesOf({ path, size, regular }: FoundFile): Bytes {
-  if (!regular) return yield* path === STDIN ? process.stdin : createReadStream(path);
+  if (!regular) return void (yield* path === STDIN ? process.stdin : createReadStream(path));
   const file = openSync(path, "r");
   try {
     for (let chunks = 1, position = 0; ; chunks++) {
