@@ -9,6 +9,8 @@ const BARE_IMPACT = "no-leader";
 /** An impact already names the missing voters, and why they are missing. */
 const TOLD_BY_IMPACT = ["peer-unreachable", "vault-sealed"];
 
+export const AS_FOR_THE_CAUSE = "As for the cause:";
+
 /** It says that the cluster has no leader. */
 export function isOutage({ kind }: Incident): boolean {
   return ["election-deadlock", "quorum-loss", BARE_IMPACT].includes(kind);
@@ -51,7 +53,7 @@ export function ancestorsOf(incident: Incident, incidents: Incident[]): Incident
 /** Both may give the whole way back to a quorum, which is said once. */
 function withCausesRemedy(remedy: string, ofCause: string): string {
   const unsaid = ofCause.split(/(?<=\.) (?=[A-Z])/).filter((sentence) => !remedy.includes(sentence));
-  return unsaid.length > 0 ? `${remedy} As for the cause: ${unsaid.join(" ")}` : remedy;
+  return unsaid.length > 0 ? `${remedy} ${AS_FOR_THE_CAUSE} ${unsaid.join(" ")}` : remedy;
 }
 
 export function headlineOf(incidents: Incident[]): Headline {

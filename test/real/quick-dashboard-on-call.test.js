@@ -42,6 +42,17 @@ const pageOf = (cluster) =>
   waitFor(`a page for ${cluster}`, async () =>
     (await server.get("/api/v1/pages?open=true")).find((page) => page.cluster === cluster && page.receivers.length > 0),
   );
+/** The outage up to its last seconds, and those, which add incidents to its page. */
+function outageInTwo() {
+  const logs = recentOutage();
+  const lines = logs["dc1-srv-01"].split(/(?<=\n)/);
+  const cut = lines.findIndex((line) => Date.parse(line.trim().slice(0, 24)) > Date.now() - 22_000);
+  return {
+    start: { ...logs, "dc1-srv-01": lines.slice(0, cut).join("") },
+    rest: { "dc1-srv-01": lines.slice(cut).join("") },
+  };
+}
+
 const silence = (body) => server.ask("/api/v1/silences", { body });
 const overflowOf = (page) => page.locator("html").evaluate((root) => root.scrollWidth - root.clientWidth);
 const parameterOf = (page, name) => new URLSearchParams(page.url().split("?")[1]).get(name);
@@ -75,15 +86,13 @@ describe.each(Object.keys(SIZES))("paging, on a %s", (size) => {
   });
 
   it("sends nothing more of an outage once it is silenced", async () => {
-    const logs = recentOutage();
-    const lines = logs["dc1-srv-01"].split(/(?<=\n)/);
-    const cut = lines.findIndex((line) => Date.parse(line.trim().slice(0, 24)) > Date.now() - 22_000);
-    await server.post({ ...logs, "dc1-srv-01": lines.slice(0, cut).join("") }, `hushed-${size}`);
+    const { start, rest } = outageInTwo();
+    await server.post(start, `hushed-${size}`);
     const { click, see } = await open(`incident?id=${(await pageOf(`hushed-${size}`)).incident}`, size);
     await click("button", "Silence this page");
     await see("Silenced until");
     const before = await pageOf(`hushed-${size}`);
-    await server.post({ "dc1-srv-01": lines.slice(cut).join("") }, `hushed-${size}`);
+    await server.post(rest, `hushed-${size}`);
     const after = await pageOf(`hushed-${size}`);
     expect(after.incidents.length).toBeGreaterThan(before.incidents.length);
     expect(after.held).toHaveLength(after.incidents.length);
@@ -91,11 +100,17 @@ describe.each(Object.keys(SIZES))("paging, on a %s", (size) => {
   });
 
   it("says that a delivery failed or is being retried, and follows what others do", async () => {
-    await server.post(recentOutage(), `unsent-${size}`);
+    const { start, rest } = outageInTwo();
+    await server.post(start, `unsent-${size}`);
     const { key, incident } = await pageOf(`unsent-${size}`);
     const { page, see } = await open(`incident?id=${incident}`, size);
     await see(/Delivery to gone failed: .*404/);
     await see(/Delivery to down is being retried .*500/);
+    const toDown = async () => (await pageOf(`unsent-${size}`)).receivers.find(({ receiver }) => receiver === "down");
+    const first = await toDown();
+    await server.post(rest, `unsent-${size}`);
+    await waitFor("an update", async () => (await toDown()).at !== first.at);
+    expect((await toDown()).delivery.lastError).toMatch(/500/);
     await server.ask(`/api/v1/pages/${key}/acknowledge`, { body: { by: "someone else" } });
     await see("Acknowledged by someone else");
     await silence({ cluster: "uns*", seconds: 6 });

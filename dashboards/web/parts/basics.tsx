@@ -77,39 +77,6 @@ export function Prose({ text }: { text: string }) {
   return <>{text.split("`").map((part, n) => (n % 2 ? <code>{part}</code> : part))}</>;
 }
 
-const LONG_COMMAND = 60;
-/** The space after a full stop, outside backticks. */
-const BETWEEN_SENTENCES = /(?<=\.) (?=[A-Z])(?=[^`]*(?:`[^`]*`[^`]*)*$)/;
-
-/** Long advice gets a line for each sentence, and a long command one of its own, which a click selects. */
-export function Advice({ title, text }: { title: string; text: string }) {
-  const sentences = text.split(BETWEEN_SENTENCES);
-  const line = (sentence: string) => {
-    const [, words, command] = /^([^]*)`([^`]*)`\.$/.exec(sentence) ?? [];
-    if (words === undefined || (command?.length ?? 0) < LONG_COMMAND) return <Prose text={sentence} />;
-    return (
-      <>
-        <Prose text={words} />
-        <code class="command">{command}</code>
-      </>
-    );
-  };
-  return (
-    <div class="advice">
-      <strong>{title}.</strong>{" "}
-      {sentences.length === 1 ? (
-        line(text)
-      ) : (
-        <ul>
-          {sentences.map((sentence) => (
-            <li>{line(sentence)} </li>
-          ))}
-        </ul>
-      )}
-    </div>
-  );
-}
-
 /** A name breaks at its hyphens only if it fits on no line. */
 export function Name({ children }: { children: ComponentChildren }) {
   return <span class="name">{children}</span>;

@@ -5,6 +5,7 @@ import { code, sh } from "../../../support/shell.js";
 import { listOf } from "../../../support/words.js";
 import type { Story } from "../detector.js";
 import { sentences, statusCommand } from "./commands.js";
+import { LAST_RESORT } from "./last-resort.js";
 import { joinAnew, recoveryAdvice } from "./membership.js";
 import type { Server } from "./servers.js";
 
@@ -64,12 +65,11 @@ export function forceQuorum(story: Story, { gone = [], longest }: Recovery = {})
   if (lost.some(({ status }) => status === "running")) return "";
   const survivors = servers.filter((server) => !isGone(server));
   const way = recoveryAdvice(story).forceQuorum;
-  const warning = "The last resort is to force a new quorum, which can lose committed writes.";
-  if (!way) return `${warning} Follow the program's own manual for that.`;
+  if (!way) return `${LAST_RESORT} Follow the program's own manual for that.`;
   if (survivors.length === 0) return `If no server's data is left, ${restoreSnapshot(story)}.`;
   const stayOff = lost.length > 0 ? `, see that ${allOf(lost)} cannot start again,` : "";
   return sentences(
-    warning,
+    LAST_RESORT,
     `Confirm with ${statusCommand(story)} that there is no leader, and which servers remain.`,
     `Then stop every server${stayOff} and copy each data directory.`,
     "flag" in way ? byFlag(story, way.flag, survivors, longest) : byPeersFile(story, way.peersFile, survivors),

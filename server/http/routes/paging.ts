@@ -7,6 +7,7 @@ import { entryIdOf } from "../../../alerts/page-state.js";
 import { detectorsByKind } from "../../../pipelines/detectors/index.js";
 import { isoTime } from "../../../pipelines/diagnosis/times.js";
 import { SECOND } from "../../../support/durations.js";
+import { groupBy } from "../../../support/collections.js";
 import { didYouMean } from "../../../support/suggest.js";
 import type { App } from "../../app.js";
 import { asJson, byId, endpoint, jsonBody, newRoutes } from "../endpoint.js";
@@ -18,6 +19,10 @@ const timeOrNull = (at: number | null): string | null => (at === null ? null : i
 /** Returns a function, so that a list of pages reads the outbox once. */
 function publisherOf({ service }: App): (page: Page) => PublicPage {
   const entries = new Map(service.paging.deliveries().map((entry) => [entry.id, entry]));
+  const failing = groupBy(
+    [...entries.values()].filter(({ state, lastError }) => state === "pending" && lastError !== null),
+    ({ key }) => key,
+  );
   const silences = service.paging.silences();
   const incidents = new Map(service.incidents().map((incident) => [incident.id, incident]));
   function heldOn(page: Page): PublicPage["held"] {
@@ -27,6 +32,11 @@ function publisherOf({ service }: App): (page: Page) => PublicPage {
   function deliveryOf(id: string | null): PublicPage["decisions"][number]["delivery"] {
     const entry = entries.get(id ?? "");
     return entry ? { state: entry.state, attempts: entry.attempts, lastError: entry.lastError } : null;
+  }
+  /** A notice that waits behind one that keeps failing shares its fate. */
+  function latestOf({ key, receiver, sequence }: Page["threads"][number]): string {
+    const ahead = failing.get(key)?.find((entry) => entry.receiver === receiver);
+    return ahead?.id ?? entryIdOf(key, receiver, sequence);
   }
   return (page) => ({
     key: page.key,
@@ -46,11 +56,11 @@ function publisherOf({ service }: App): (page: Page) => PublicPage {
     acknowledged: page.acknowledged && { at: isoTime(page.acknowledged.at), by: page.acknowledged.by },
     silences: silences.filter((silence) => silence.page === page.key).map(({ id }) => id),
     held: heldOn(page),
-    receivers: page.threads.map(({ receiver, key, sequence, status, sentAt }) => ({
-      receiver,
-      status,
-      at: isoTime(sentAt),
-      delivery: deliveryOf(entryIdOf(key, receiver, sequence)),
+    receivers: page.threads.map((thread) => ({
+      receiver: thread.receiver,
+      status: thread.status,
+      at: isoTime(thread.sentAt),
+      delivery: deliveryOf(latestOf(thread)),
     })),
     decisions: page.decisions.map(({ at, receiver, reason, sent, detail }) => ({
       at: isoTime(at),
