@@ -9,7 +9,7 @@ import { cases } from "../support/cases.js";
 
 /** Learns from every line, and counts the lines that it matches. */
 class EagerTemplates extends LineTemplates {
-  matches = new Set();
+  starts = new Set();
 
   constructor() {
     super(0, Infinity);
@@ -17,7 +17,7 @@ class EagerTemplates extends LineTemplates {
 
   match(text, start) {
     const template = super.match(text, start);
-    if (template) this.matches.add(start);
+    if (template) this.starts.add(start);
     return template;
   }
 }
@@ -40,7 +40,7 @@ function expectSame(text, templates = new EagerTemplates()) {
   // Comparing is slow, and is needed only to show a difference.
   const asText = (value) => JSON.stringify(value, (_, each) => (each instanceof Map ? [...each] : each));
   if (asText(quick) !== asText(plain)) expect(quick).toEqual(plain);
-  return templates.matches.size / plain.records.length;
+  return templates.starts.size / plain.records.length;
 }
 
 const at = (ms) => new Date(Date.UTC(2024, 4, 13, 23, 59) + ms).toISOString();
@@ -50,7 +50,7 @@ test("recordings of real servers are read alike", () => {
     Object.values(files).map((text) => {
       const templates = new EagerTemplates();
       parsed(text + text, templates);
-      templates.matches.clear();
+      templates.starts.clear();
       return expectSame(text, templates);
     }),
   );
@@ -73,7 +73,7 @@ const examples = [...messageTables.flatMap(({ rules }) => rules), ...errorTexts]
 const ENVELOPES = {
   none: () => "",
   indentation: () => "    ",
-  journal: (ms) => `May 13 ${at(ms).slice(11, 19)} web-1 consul[81]: `,
+  journal: (ms) => `May 13 ${at(ms).slice(11, 19)} web-1 consul[${80 + (ms % 7)}]: `,
   CRI: (ms) => `${at(ms)} stderr F `,
 };
 

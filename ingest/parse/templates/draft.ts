@@ -8,11 +8,11 @@ import type { Wording } from "../../messages/matcher.js";
 import { LONGEST_QUOTE } from "../../quotes.js";
 import { readKnownFailure } from "../known-failures.js";
 import { expectedSystem, hasAllErrorsRead, isRoutine, opensBlock } from "../line-kinds.js";
-import { gapsInFailure, gapsInRoutine, shifted, type Gap } from "./gaps.js";
+import { digitsIn, gapsInFailure, gapsInRoutine, shifted, type Gap } from "./gaps.js";
 import { StampForm } from "./stamps.js";
 import { wordingOf } from "./wording.js";
 
-/** Stands in `opening` for a digit of a timestamp. */
+/** Stands in `opening` for a digit of a timestamp or a process ID. */
 export const ANY = "\n";
 
 /** What a template is made from. Places count from the start of the raw line. */
@@ -28,6 +28,10 @@ export interface Draft {
   wording: Wording | undefined;
   isConstant: boolean;
 }
+
+const LOGRUS_TIME = 'time="';
+/** In a journal's tag, and in klog's header. */
+const PROCESS_ID = /\d+(?=\]: )|(?<=\.\d{6} +)\d+(?= \S+:\d+\] )/g;
 
 const byPlace = (a: Gap, b: Gap): number => a.from - b.from || a.to - b.to;
 
@@ -52,7 +56,11 @@ function textAtIn(raw: string, { text, wrapped }: Line): number | undefined {
 }
 
 function messageAtIn({ text, message, json, format }: Line): number | undefined {
-  if (json === "") return text.endsWith(message) && format !== "logrus" ? text.length - message.length : undefined;
+  if (json === "") {
+    // logrus leaves the closing quote out of its message.
+    const end = text.length - Number(format === "logrus" && text.endsWith('"'));
+    return text.endsWith(message, end) ? end - message.length : undefined;
+  }
   const at = text.indexOf(`${message}"`, text.indexOf(format === "zap" ? '"msg":"' : '"@message":"'));
   return json === text && at > 0 && /^[^"\\ ][^"\\]*$/.test(message) ? at : undefined;
 }
@@ -74,13 +82,13 @@ export function draftOf(borrowed: string, ending: string): Draft | undefined {
     return undefined;
   const [textAt, inText] = [textAtIn(raw, example), messageAtIn(example)];
   if (textAt === undefined || inText === undefined) return undefined;
-  const stamp = StampForm.of(raw, example.stamp, textAt);
+  const stamp = StampForm.of(raw, example.stamp, textAt + (format === "logrus" ? LOGRUS_TIME.length : 0));
   const wrapperStamp = StampForm.of(raw, example.wrapperStamp, 0);
   if (!stamp || (!wrapperStamp && example.wrapperStamp.clock !== "none")) return undefined;
 
   const inside = gapsIn(example, inText).sort(byPlace);
   const { wording, isConstant, conditions } = wordingOf(example, inText, inside, expectedSystem(example, undefined));
-  const digits = [...stamp.gaps, ...(wrapperStamp?.gaps ?? [])];
+  const digits = [...stamp.gaps, ...(wrapperStamp?.gaps ?? []), ...digitsIn(raw.slice(0, textAt + inText), PROCESS_ID)];
   const gaps = [...digits, ...shifted([...inside, ...conditions], textAt)].sort(byPlace);
   let opening = raw + ending;
   for (const { from, to } of digits) opening = opening.slice(0, from) + ANY.repeat(to - from) + opening.slice(to);

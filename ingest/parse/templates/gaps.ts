@@ -15,6 +15,15 @@ export function shifted(gaps: Gap[], by: number): Gap[] {
   return gaps.map(({ from, to, fits }) => ({ from: from + by, to: to + by, fits }));
 }
 
+/** As many digits in place of each match, so that what follows stays where it is. */
+export function digitsIn(text: string, number: RegExp): Gap[] {
+  return [...text.matchAll(number)].map(({ index, 0: { length } }) => ({
+    from: index,
+    to: index + length,
+    fits: String.raw`\d`.repeat(length),
+  }));
+}
+
 // Every wording and error has a space in it, so a single word can bring in none.
 const WORD = String.raw`[^ "\\\r\n]*`;
 /** With no `=`, it can hold no other field. */

@@ -9,8 +9,9 @@ import { TemplateTree } from "./tree.js";
 const LINES_BEFORE_LEARNING = 400;
 const MOST_TEMPLATES = 1000;
 const MOST_DRAFTS = 4000;
-/** A draft costs as much as reading some ten lines, so a log that needs no end of them is sampled ever more thinly. */
-const DRAFTS_PER_STEP = 24;
+/** A draft costs as much as reading some ten lines, so lines are sampled ever more thinly until templates repay it. */
+const DRAFTS_PER_STEP = 3;
+const MATCHES_PER_DRAFT = 1000;
 const LONGEST_STEP = 500;
 
 export class LineTemplates {
@@ -18,7 +19,9 @@ export class LineTemplates {
   private size = 0;
   /** The sources of those that one line has suggested. Compiling is dear, so it waits for a second. */
   private readonly suggested = new Set<string>();
+  /** Those that matches have not yet repaid. */
   private drafts = 0;
+  private matches = 0;
 
   constructor(
     private untilSample = LINES_BEFORE_LEARNING,
@@ -29,13 +32,17 @@ export class LineTemplates {
   match(text: string, start: number): LineTemplate | undefined {
     const template = this.tree.match(text, start);
     // A longer line is cut and searched only in part.
-    return template && template.pattern.lastIndex - start <= LONGEST_QUOTE ? template : undefined;
+    if (!template || template.pattern.lastIndex - start > LONGEST_QUOTE) return undefined;
+    this.matches++;
+    return template;
   }
 
   /** Give it each plain line that had to be read. The next begins at `after`. */
   learnFrom(text: string, start: number, after: number): void {
     if (--this.untilSample > 0 || after > text.length || this.match(text, start)) return;
-    this.untilSample = Math.min(LONGEST_STEP, Math.ceil(++this.drafts / this.draftsPerStep));
+    this.drafts = Math.max(0, this.drafts - this.matches / MATCHES_PER_DRAFT) + 1;
+    this.matches = 0;
+    this.untilSample = Math.min(LONGEST_STEP, Math.ceil(this.drafts / this.draftsPerStep));
     const end = endOfLine(text, after);
     const draft = draftOf(text.slice(start, end), text.slice(end, after));
     if (!draft) return;

@@ -1,13 +1,13 @@
 // A template fixes a timestamp's form, month and zone, so its time is a sum of a few digits.
 import { DAY, HOUR, MINUTE, SECOND } from "../../../support/durations.js";
 import type { Clock, Stamp } from "../../time/stamps.js";
-import type { Gap } from "./gaps.js";
+import { digitsIn, shifted, type Gap } from "./gaps.js";
 
 /** The day, the time of day and any fraction. Syslog pads the day with a space. */
 const DAY_AND_TIME = /[ \d]\d[T ]\d\d:\d\d:\d\d(?:[.,](\d{3,9}))?(?=(?:Z|[+-]\d\d:?\d\d)?$)/;
 
-/** By how many digits they have. A line with any other has no header. */
-const DAYS = ["", "[1-9]", String.raw`(?:0[1-9]|[12]\d|3[01])`];
+/** A line with any other has no header. */
+const DAY_OF_MONTH = String.raw`(?:0[1-9]|[12]\d|3[01])`;
 
 /** A space counts as 0. */
 const digitAt = (text: string, at: number): number => text.charCodeAt(at) & 15;
@@ -33,11 +33,9 @@ export class StampForm {
   static of(text: string, stamp: Stamp, offset: number): StampForm | undefined {
     const found = DAY_AND_TIME.exec(text.slice(0, offset + stamp.end));
     if (!found || stamp.wholeSeconds !== (found[1] === undefined)) return undefined;
-    const gaps = [...found[0].matchAll(/\d+/g)].map(({ index, 0: digits }) => ({
-      from: found.index + index,
-      to: found.index + index + digits.length,
-      fits: (index < 2 && DAYS[digits.length]) || String.raw`\d`.repeat(digits.length),
-    }));
+    const [day, ...time] = shifted(digitsIn(found[0], /\d+/g), found.index);
+    if (!day) return undefined;
+    const gaps = [{ ...day, fits: day.to - day.from === 1 ? "[1-9]" : DAY_OF_MONTH }, ...time];
     const form = new StampForm(found.index, gaps, stamp);
     form.base = stamp.time - form.timeAt(text, found.index);
     return form.base % MINUTE === 0 ? form : undefined;

@@ -31,6 +31,8 @@ export class LineTemplate {
   /** The kind of its timestamp, unless it has two. */
   readonly soleClock: Clock | undefined;
   private readonly messageAt: number;
+  /** How many characters follow a message in text. */
+  private readonly afterMessage: number;
   private readonly stamp: StampForm;
   private readonly wrapperStamp: StampForm | undefined;
   /** hclog's JSON has the message before the time. */
@@ -47,6 +49,7 @@ export class LineTemplate {
     this.textAt = draft.textAt;
     this.soleClock = draft.wrapperStamp ? undefined : draft.stamp.clock;
     this.messageAt = draft.messageAt;
+    this.afterMessage = draft.textAt + draft.example.text.length - draft.messageAt - draft.example.message.length;
     this.stamp = draft.stamp;
     this.wrapperStamp = draft.wrapperStamp;
     this.isStampAfterGap = draft.stamp.at > draft.opening.length;
@@ -97,7 +100,7 @@ export class LineTemplate {
     const { example, messageAt } = this;
     into.text = raw.slice(this.textAt);
     into.json = example.json && into.text;
-    into.message = raw.slice(messageAt, example.json ? raw.indexOf('"', messageAt) : raw.length);
+    into.message = raw.slice(messageAt, example.json ? raw.indexOf('"', messageAt) : raw.length - this.afterMessage);
     into.plain = true;
     into.partial = false;
     into.wrapped = example.wrapped;
