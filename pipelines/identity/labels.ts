@@ -3,7 +3,7 @@ import { hostOf, isIp, isLoopback } from "../../ingest/addresses.js";
 import { PROFILES } from "../../ingest/systems/index.js";
 
 const ENDINGS =
-  /(?:[.-](?:gz|zst|zstd|tgz|tar|zip|log|txt|json|jsonl|ndjson|out|err|bak)|\.old|\.\d{1,3}|[._-]\d{8,}(?:-\d{6})?|[._-]\d{4}-\d\d-\d\d[\dT:._-]*)$/;
+  /(?:[.-](?:gz|zst|zstd|tgz|tar|zip|log|txt|json|jsonl|ndjson|out|err|bak)|\.old|\.\d{1,3}|[._-]\d{8,}(?:-\d{6})?|[._-]\d{4}-\d\d-\d\d[\dT:._-]*)$/i;
 /** Machines are often called kube-1, so Kubernetes' words say nothing about a file. */
 const SERVER_WORDS = PROFILES.flatMap(({ traits, recognition }) => (traits.runsPods ? [] : recognition.words)).join(
   "|",
