@@ -17,14 +17,14 @@ import { usageOf, whole } from "./common.js";
 import { START, writeMixedLogs } from "./logs.js";
 
 /** Each cluster has four sources of 20 lines a second, for this long. The incidents are planted halfway. */
-const SECONDS = { backlog: 2500, steady: 1200 };
+const SECONDS = { backlog: 2500, steady: 1300 };
 const LINES_PER_SECOND = 20;
 /** By then the reordering window is full. */
 const WINDOW_SECONDS = 600;
 /** In this time each scope makes events final once, which is its dearest work. */
 const STEADY_SECONDS = 300;
-/** A commit can take this long to come. */
-const CAUGHT_UP_SECONDS = 25;
+/** For the lines that were written while the worker read the window's. */
+const SETTLING_SECONDS = 60;
 
 const [part, count] = process.argv.slice(2);
 const folder = mkdtempSync(join(tmpdir(), "quorumscope-bench-"));
@@ -134,19 +134,19 @@ async function steady(fleet, start, clusters) {
     lines: fleet.lines,
     ...Object.fromEntries(TOPIC_ROLES.map((role) => [`${role} bytes`, fleet.topicBytes(role)])),
   });
-  const secondNow = () => Math.floor((Date.now() - start) / 1000);
-  let first = WINDOW_SECONDS;
-  for (let next = secondNow(); next - first > CAUGHT_UP_SECONDS; next = secondNow()) {
-    await fleet.send(first, next);
-    await fleet.committed();
-    first = next;
+  async function sendAsWritten(from, seconds) {
+    for (let second = from; second < from + seconds; second++) {
+      await sleep(Math.max(0, start + (second + 1) * 1000 - Date.now()));
+      await fleet.send(second, second + 1);
+    }
   }
-  if (first + STEADY_SECONDS > SECONDS.steady) throw new Error("the worker took too long to catch up");
+  const first = Math.max(WINDOW_SECONDS + 1, Math.floor((Date.now() - start) / 1000));
+  if (first + SETTLING_SECONDS + STEADY_SECONDS > SECONDS.steady)
+    throw new Error("the worker took too long to catch up");
+  await fleet.send(WINDOW_SECONDS, first);
+  await sendAsWritten(first, SETTLING_SECONDS);
   const before = reading();
-  for (let second = first; second < first + STEADY_SECONDS; second++) {
-    await sleep(Math.max(0, start + (second + 1) * 1000 - Date.now()));
-    await fleet.send(second, second + 1);
-  }
+  await sendAsWritten(first + SETTLING_SECONDS, STEADY_SECONDS);
   await fleet.committed();
   const after = reading();
   const added = (what) => after[what] - before[what];

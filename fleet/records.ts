@@ -1,4 +1,5 @@
 // The records of the `lines` topic. The key is the scope, the value is plain text, and the rest is in headers.
+import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import type { IncomingRecord, OutgoingRecord } from "./client/client.js";
 
@@ -36,8 +37,18 @@ export function encodeShipped(topic: string, { scope, text = "", ...fields }: Sh
   return { topic, key: scope, value: text, headers: { version: "1", ...Object.fromEntries(given) } };
 }
 
+export type HeldRecord = Omit<IncomingRecord, "value"> & { value: Buffer | string | null };
+
+/**
+ * A copy that does not keep its batch's buffer alive. V8 collects the whole heap after each 64 MB of buffers that have
+ * outlived a moment, and a worker's heap is large.
+ */
+export function detachRecord({ key, value, ...rest }: IncomingRecord): HeldRecord {
+  return { ...rest, key: key && Buffer.from(key), value: value && isUtf8(value) ? value.toString() : value };
+}
+
 /** Returns why, if it is not such a record. */
-export function decodeShipped({ key, value, headers }: IncomingRecord): ShippedRecord | string {
+export function decodeShipped({ key, value, headers }: HeldRecord): ShippedRecord | string {
   if (!key?.length) return "it has no key, which has to be its scope";
   if (key.length > LONGEST_SCOPE) return `its key, the scope, is longer than ${LONGEST_SCOPE} bytes`;
   const parsed = headersSchema.safeParse({ type: "lines", ...headers });
@@ -59,7 +70,7 @@ const DEAD_LETTER = { value: 768 << 10, key: 4096, headers: 16, header: 2048 };
 export function deadLetter(
   topic: string,
   from: { topic: string; partition: number },
-  { offset, key = null, value = null, headers = {} }: Pick<IncomingRecord, "offset"> & Partial<IncomingRecord>,
+  { offset, key = null, value = null, headers = {} }: Pick<HeldRecord, "offset"> & Partial<HeldRecord>,
   reason: string,
 ): OutgoingRecord {
   const cuts: string[] = [];
@@ -68,7 +79,11 @@ export function deadLetter(
     cuts.push(`its ${what} had ${bytes.length} bytes`);
     return bytes.subarray(0, DEAD_LETTER[what]);
   };
-  const record = { topic, key: cut("key", key), value: cut("value", value) };
+  const record = {
+    topic,
+    key: cut("key", key),
+    value: cut("value", typeof value === "string" ? Buffer.from(value) : value),
+  };
   const given = Object.entries(headers);
   const kept = given.filter((header) => header.join("").length <= DEAD_LETTER.header).slice(0, DEAD_LETTER.headers);
   if (kept.length < given.length) cuts.push(`it had ${given.length} headers`);

@@ -24,7 +24,7 @@ export function stopSignal(): Promise<string> {
 }
 
 /** How far the heap may grow between full collections, in percent. A worker's is large, and each costs it seconds. */
-const HEAP_GROWTH = { serve: 30, worker: 70 };
+const HEAP_GROWTH = { serve: 30, worker: 50 };
 
 /** By itself V8 chooses from 10 to 300, and takes the marking that its other threads do to be free. */
 export function limitGarbage(command: keyof typeof HEAP_GROWTH): void {

@@ -5,7 +5,20 @@ import { getOrAdd } from "../../support/collections.js";
 import { boundsOfOne, fetchOne, type KafkaClient, type OutgoingRecord } from "../client/client.js";
 
 const CHECKPOINT_FORMAT = 1;
-const PIECE_BYTES = 256 << 10;
+/** A character takes at most three bytes. */
+const PIECE_CHARACTERS = 128 << 10;
+
+/** They stay text, for the reason given at `detachRecord`. None ends within a surrogate pair. */
+function piecesOfDocument(text: string): string[] {
+  const pieces: string[] = [];
+  for (let start = 0; start < text.length;) {
+    const most = start + PIECE_CHARACTERS;
+    const end = (text.codePointAt(most - 1) ?? 0) > 0xffff ? most - 1 : most;
+    pieces.push(text.slice(start, end));
+    start = end;
+  }
+  return pieces;
+}
 
 /** Old engines are many and seldom wanted, so they stay in the topic until one is. Each is written only once. */
 const isReadOnDemand = (name: string): boolean => name.startsWith("earlier-");
@@ -68,8 +81,8 @@ export class Checkpoints {
   /** The records that replace a document, or without one delete it. They belong in one transaction. */
   write(name: string, document = ""): OutgoingRecord[] {
     const { topic, partition } = this;
-    const bytes = Buffer.from(document);
-    const count = Math.ceil(bytes.length / PIECE_BYTES);
+    const texts = piecesOfDocument(document);
+    const count = texts.length;
     const length = Math.max(count, this.pieces.get(name) ?? 0);
     if (count > 0) this.pieces.set(name, count);
     else this.pieces.delete(name);
@@ -79,7 +92,7 @@ export class Checkpoints {
       topic,
       partition,
       key: `${n}/${name}`,
-      value: n < count ? bytes.subarray(n * PIECE_BYTES, (n + 1) * PIECE_BYTES) : null,
+      value: texts[n] ?? null,
       headers: { format: String(CHECKPOINT_FORMAT) },
     }));
   }

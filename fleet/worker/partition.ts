@@ -3,10 +3,10 @@ import { Pacer } from "../../pipelines/live/pacing.js";
 import { MINUTE } from "../../support/durations.js";
 import { TOPIC_OF_TABLE } from "../changes.js";
 import { boundsOfOne } from "../client/client.js";
-import type { Fetched, IncomingRecord, OutgoingRecord, Position, Transactions } from "../client/client.js";
+import type { Fetched, OutgoingRecord, Position, Transactions } from "../client/client.js";
 import { OrderCheck } from "../ordering.js";
 import { maskSecrets } from "../../support/secrets.js";
-import { deadLetter, decodeShipped } from "../records.js";
+import { deadLetter, decodeShipped, type HeldRecord } from "../records.js";
 import { topicOf, workersGroup } from "../topics.js";
 import { Archive } from "./archive.js";
 import { Checkpoints } from "./checkpoints.js";
@@ -93,7 +93,10 @@ export class Partition {
     }
   }
 
-  take({ records, unreadable, next, stable, missed }: Fetched, held = 1): void {
+  take(
+    { records, unreadable, next, stable, missed }: Omit<Fetched, "records"> & { records: HeldRecord[] },
+    held = 1,
+  ): void {
     const { counters, logger } = this.context;
     if (missed > 0) logger.error({ ...this.position, missed }, "the broker deleted records before they were read");
     counters.missedRecords += missed;
@@ -200,7 +203,7 @@ export class Partition {
     return [...this.scopes.values()].filter(({ wantsReplay }) => wantsReplay).sort((a, b) => left(a) - left(b))[0];
   }
 
-  private takeRecord(record: IncomingRecord): string | undefined {
+  private takeRecord(record: HeldRecord): string | undefined {
     const { context, scopes } = this;
     const shipped = decodeShipped(record);
     if (typeof shipped === "string") return shipped;

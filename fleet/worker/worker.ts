@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { causeOf, InputError } from "../../support/errors.js";
 import { pause } from "../../support/backoff.js";
 import { Expired, Fenced, type Membership } from "../client/client.js";
+import { detachRecord } from "../records.js";
 import { prepareTopics, topicOf, workersGroup } from "../topics.js";
 import type { WorkerContext, WorkerCounters } from "./context.js";
 import { Partition } from "./partition.js";
@@ -129,7 +130,10 @@ export class Worker {
     if (idle.length === 0) return this.pause(20);
     const isBusy = idle.length < this.slots.size;
     const positions = idle.map(({ partition }) => partition.position);
-    const fetched = await this.context.client.fetch(positions, isBusy ? FETCH_WAIT / 5 : FETCH_WAIT);
+    const answers = await this.context.client.fetch(positions, isBusy ? FETCH_WAIT / 5 : FETCH_WAIT);
+    const fetched = answers.map((each) =>
+      "records" in each ? { ...each, records: each.records.splice(0).map(detachRecord) } : each,
+    );
     for (const { number, slot, partition } of idle) {
       const own = fetched.find((each) => each.partition === number);
       if (own && "failure" in own) this.noteUnreadable(slot, own.failure);

@@ -26,6 +26,11 @@ function parsed(text) {
 }
 
 describe("/api/v1/logs", () => {
+  test("one shipper may speak for thousands of hosts", async () => {
+    const records = Array.from({ length: 5000 }, (_, n) => JSON.stringify({ host: `app-${n}`, message: DATED }));
+    expect(await decodeLogs(Buffer.from(records.join("\n")), {})).toHaveLength(5000);
+  });
+
   test("text and programs' own JSON pass through untouched", async () => {
     const text = [
       DATED,

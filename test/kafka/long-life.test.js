@@ -60,3 +60,20 @@ test("another version that reads none of the old lines knows the voters, and end
   await it.send(it.world.calm(it.now + MINUTE));
   expect(it.open()).toEqual([]);
 });
+
+test("routine lines publish only the services that they change, and save no engine", async () => {
+  const it = await booted();
+  const log = (message) => it.send([[it.now + 1000, "app-1", `[INFO]  agent: ${message}`]]);
+  await log("Synced service: service=web");
+  await log("Synced service: service=db");
+  const count = (topic, start) =>
+    it.all.client.all(`quorumscope.${topic}`).filter(({ key }) => String(key).startsWith(start)).length;
+  const [engines, services] = [count("checkpoints", "0/engine/"), count("state", "services/")];
+  await log("Deregistered service: service=web");
+  await log("Synced service: service=db");
+  expect([count("checkpoints", "0/engine/"), count("state", "services/")]).toEqual([engines, services + 1]);
+  await it.takeOver();
+  expect(count("state", "services/")).toBe(services + 1);
+  const rows = it.all.rows("state").filter(({ table }) => table === "services");
+  expect(Object.fromEntries(rows.map(({ id, registered }) => [id, registered]))).toEqual({ web: false, db: true });
+});

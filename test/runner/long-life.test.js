@@ -84,3 +84,14 @@ test("during a long rebuild the server answers, and pages once with the names th
   await it.wait(MINUTE);
   expect(told()).toEqual(["opened", "ended"]);
 });
+
+test("pods are forgotten while an incident stays open", async () => {
+  const { it, world, count, told } = await start({ retention: { lineDays: 1 } });
+  await it.send([...world.outage(it.now + MINUTE), ...world.pods(it.now, 50)]);
+  await eventually(async () => {
+    await it.send(world.calm(it.now + DAY).slice(0, 1));
+    expect(await count("internal.sources WHERE file LIKE 'job-%'")).toBe(0);
+  });
+  expect(told()).toEqual(["opened"]);
+  expect(it.service.incidents()).toContainEqual(expect.objectContaining({ kind: "quorum-loss", open: true }));
+});
