@@ -95,8 +95,10 @@ export class Sandbox {
     const outcome = await process.run(job);
     clearTimeout(timer);
     gone?.removeEventListener("abort", stop);
-    if (process.isUsable) this.idle.set(process, setTimeout(() => process.kill(), KEEP_IDLE).unref());
     if (this.stopped) return { busy: STOPPING };
+    // A reader who leaves a view stops its query, and asks another at once.
+    const next = process.isUsable ? process : this.startProcess();
+    this.idle.set(next, setTimeout(() => next.kill(), KEEP_IDLE).unref());
     return wasStopped ? { refusal: `the query was stopped at the server's limit of ${job.limits.seconds} s` } : outcome;
   }
 
@@ -106,6 +108,10 @@ export class Sandbox {
       this.idle.delete(process);
       if (process.isUsable) return process;
     }
+    return this.startProcess();
+  }
+
+  private startProcess(): QueryProcess {
     const process = new QueryProcess();
     this.processes.add(process);
     void process.ended.then(() => this.processes.delete(process));

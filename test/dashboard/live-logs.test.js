@@ -77,6 +77,11 @@ describe.each([
     expect(lines.map(({ line }) => line)).toEqual([2, 3, 4]);
   });
 
+  test("grouping counts each line once", async () => {
+    const { patterns } = (await collect(source.patterns({}))).at(-1);
+    expect(patterns.reduce((sum, { lines }) => sum + lines, 0)).toBe(all.length);
+  });
+
   test("the histogram counts every line once, in bars that suit what matches", async () => {
     const sum = (buckets, field) => buckets.reduce((total, bucket) => total + bucket[field], 0);
     const steps = await collect(source.histogram({}));

@@ -73,7 +73,7 @@ export function PatternGroups({ filter, parameters }: { filter: LogFilter; param
   return (
     <>
       {error && <ErrorNotice error={error} />}
-      <p role="status">
+      <p role="status" aria-busy={!isDone && !error}>
         <strong>
           {(!isDone || counts?.isCut) && "At least "}
           {counted(patterns.length, "pattern")}

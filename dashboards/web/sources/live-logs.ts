@@ -1,6 +1,6 @@
 // Every query reads one stretch of the store, so none nears the server's time limit.
 import { groupBy } from "../../../support/collections.js";
-import { MINUTE } from "../../../support/durations.js";
+import { HOUR, MINUTE } from "../../../support/durations.js";
 import type { LogLine } from "../../html/data.js";
 import { MASKED_LENGTH, maskLine } from "../../html/mask-line.js";
 import { barWidthFor, inBars, PROBLEMS } from "../model/histogram.js";
@@ -48,6 +48,7 @@ export interface StoreSize {
 const SIZES: Sizes = { withText: 6_000_000, withoutText: 16_000_000 };
 /** From more lines than this, a page is chosen without their text, and only the chosen are unpacked. */
 const FEW = 50_000;
+const FIRST_SHARE = 0.1;
 const USUAL_DELAY = 10 * MINUTE;
 const COLUMNS = "ts, cluster, node, level, file, line";
 const RAW = `left(raw, ${MASKED_LENGTH + 1}) AS raw`;
@@ -133,12 +134,26 @@ export function liveLogs(
   /** The stretches in which to count, newest first: just one, if that is quick enough. */
   async function* toCount(ask: Ask, filter: LogFilter): AsyncIterable<SearchRange> {
     const start = { side: "before", key: END, isSelective: true } as const;
-    const outline = await outlineIfSmall();
-    if (!outline || (filter.text && outline.lines > sizes.withText)) return yield* walk(ask, filter, start);
     const range = datedPart({ ...filter, ...start });
+    const isShort = range.to - range.from <= HOUR && stored.lines < sizes.withoutText;
+    const outline = isShort ? { ...range, lines: stored.lines } : await outlineIfSmall();
+    if (!outline || (filter.text && outline.lines > sizes.withText)) return yield* walk(ask, filter, start);
     const test = filter.from === undefined && filter.to === undefined ? ALL_LINES : during(range);
     const times = within(range, outline);
     yield { test, values: {}, size: outline.lines, times, reached: { ...END, at: times.from } };
+  }
+
+  /** Grouping takes twice as long as counting, so the newest part of a large store is shown first. */
+  async function* toGroup(ask: Ask, filter: LogFilter): AsyncIterable<SearchRange> {
+    for await (const stretch of toCount(ask, filter)) {
+      const { test, size, times } = stretch;
+      if (test !== ALL_LINES || size < sizes.withText || !times) yield stretch;
+      else {
+        const cut = Math.floor(times.to - (times.to - times.from) * FIRST_SHARE);
+        yield { ...stretch, test: `ts >= epoch_ms(${cut})`, times: { ...times, from: cut } };
+        yield { ...stretch, test: `(ts < epoch_ms(${cut}) OR ts IS NULL)`, times: { ...times, to: cut } };
+      }
+    }
   }
 
   async function* histogram(filter: LogFilter, signal?: AbortSignal): AsyncIterable<Histogram> {
@@ -197,7 +212,7 @@ export function liveLogs(
     async *patterns(filter, signal) {
       const ask = asking(signal);
       let counts: PatternCounts = { patterns: [], isCut: false };
-      for await (const stretch of toCount(ask, filter)) {
+      for await (const stretch of toGroup(ask, filter)) {
         counts = await addPatterns(counts, ask, stretch, where(filter, stretch));
         yield counts;
       }
@@ -250,16 +265,18 @@ export function liveLogs(
     async lastWritten({ name, lastLineAt }) {
       // A line from the future would stretch the axis as its arrival did.
       const until = lastLineAt ?? new Date().toISOString();
-      async function lastSince(since: string): Promise<string | null> {
+      async function newestIn(times: string, since: string): Promise<string | null> {
         const [row] = await asking()<{ ts: string | null }>(
-          "SELECT max(ts) AS ts FROM logs WHERE cluster = $name AND ts BETWEEN $since::TIMESTAMP AND $until::TIMESTAMP",
+          `SELECT max(ts) AS ts FROM ${times} WHERE cluster = $name AND ts BETWEEN $since::TIMESTAMP AND $until::TIMESTAMP`,
           { name, since, until },
         );
         return row?.ts ?? null;
       }
       // Only the first answer about old logs reads more than the newest blocks.
       const recently = new Date(Date.parse(until) - USUAL_DELAY).toISOString();
-      const last = (await lastSince(lastTimes.get(name) ?? recently)) ?? (await lastSince("-infinity"));
+      const last =
+        (await newestIn("logs", lastTimes.get(name) ?? recently)) ??
+        (await newestIn("(SELECT cluster, last_seen AS ts FROM files)", "-infinity"));
       if (last) lastTimes.set(name, last);
       return last;
     },
