@@ -15,6 +15,7 @@ export const gossipEvents = [
   ),
   // TCP reaches the member, and UDP does not.
   change("udp-blocked", { peer: ref }, { transientPeers: true }),
+  change("member-suspected", { peer: ref }, { transientPeers: true, fold: {} }),
   change("suspicion-refuted", { peer: ref }, { transientPeers: true }),
   // `proven` separates two live claimants from one agent that may only have moved.
   change("node-conflict", {

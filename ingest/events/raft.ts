@@ -1,6 +1,6 @@
 // Elections, voter sets and replication.
 import { change } from "./declare.js";
-import { boolean, count, flag, members, number, oneOf, optional, reason, ref, text } from "./fields.js";
+import { boolean, count, flag, members, number, oneOf, optional, reason, ref, string, text } from "./fields.js";
 
 export const elections = [
   change("raft-started", { fresh: flag, term: count, lastIndex: count }),
@@ -71,6 +71,8 @@ export const configurationEvents = [
   change("member-removed", { peer: ref }),
   change("stranger-refused", { peer: ref }, { fold: {} }),
   change("peer-replaced", { peer: ref }, { fold: {}, raft: true }),
+  // The member list has this very server at another host.
+  change("own-address-changed", { listedAs: string, actual: string }, { fold: {} }),
   change("bootstrap-waiting", { expect: count, peer: optional(ref), conflict: flag }, { reportsNoLeader: true }),
   change("cluster-exists", {}),
   change("bootstrap-conflict", { members }),

@@ -96,6 +96,7 @@ const WHOEVER_CALLS = new Set<Failure["reason"]>([
   "sealed",
   "refused",
   "no-route",
+  "blocked",
 ]);
 
 function addressIn(fields: FailureFields): string | undefined {

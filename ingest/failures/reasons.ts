@@ -16,6 +16,11 @@ const SPECIFIC = {
     "unreachable (?:host|network)",
     "ehostunreach",
   ],
+  // The caller's own kernel forbids the packet. For a Unix socket the same words are about a file's mode.
+  blocked: [
+    "(?:dial|write) (?:tcp|udp)[46]?:? (?:\\S{1,300} ){0,2}(?:permission denied|operation not permitted)",
+    "connectex: an attempt was made to access a socket in a way forbidden",
+  ],
   "no-such-host": [
     "no such host",
     "server misbehaving",
@@ -31,6 +36,10 @@ const SPECIFIC = {
     "only one usage of each socket address",
     "port \\d+ is in use",
     "port is already allocated",
+  ],
+  "port-forbidden": [
+    "listen (?:tcp|udp)[46]? \\S{1,300} bind: permission denied",
+    "bind: an attempt was made to access a socket in a way forbidden",
   ],
   "address-unavailable": ["bind: cannot assign requested address", "bind: can't assign requested address"],
 
@@ -200,6 +209,7 @@ const SPECIFIC = {
     "cannot be empty",
     "multiple private ipv4",
     "no private ipv4",
+    "no valid advertise address",
     "misconfiguration",
   ],
   "no-leader": [
@@ -227,6 +237,8 @@ const VAGUE = {
     "connection write timeout",
     "timeout (?:waiting|while|expired|after)",
     "did not properly respond",
+    // It waited for another call's dial to the same server.
+    "lead thread didn't get connection",
     "(?:connect|read)timeout",
     ': timeout(?:"|$)',
   ],
@@ -260,6 +272,7 @@ const VAGUE = {
     "could not find",
     "manifest unknown",
     "unknown (?:check|service)",
+    "does not have associated ttl",
     "(?:code|status)[:=]? ?404",
   ],
   exited: ["exit (?:status|code):? \\d", "signal: killed"],

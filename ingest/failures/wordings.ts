@@ -36,7 +36,7 @@ export function soundsFailed(message: string): boolean {
 const FAILING_AT_INFO = anyOf(
   "^(?:failed|unable|error|cannot|could not) ",
   "^(?:not restarting task: .{1,200}unrecoverable|plan for node rejected|waiting to retrieve agent configuration|skipping pod synchronization)",
-  "^join attempt failed",
+  "^join attempt failed|^node became not ready",
   "^task \\S{1,100} for alloc \\S{1,100} failed",
   "^task event.{1,400}(?:failed=true|oom killed|(?:driver|setup) failure|hook failed|failed artifact)",
 );
@@ -57,6 +57,7 @@ const ENDS_START = anyOf(
   "^error execution phase ",
   "^(?:member \\w{1,20} has already been bootstrapped|error validating peerurls|cannot fetch cluster info|listen tcp )",
   "^(?:a storage backend|cluster address) must be",
+  "^failed to (?:parse|get|resolve) (?:\\w{1,10} )?(?:advertise|bind) address",
   "^(?:error: )?failed to (?:create listener|load kubelet config|construct kubelet|validate kubelet)",
   // systemd's own statuses for a program that it could not run.
   "^main process exited, code=exited, status=2[0-4]\\d/",

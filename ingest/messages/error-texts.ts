@@ -114,7 +114,7 @@ export const errorTexts: ErrorText[] = [
     { type: "leader-missing" },
     "vault",
   ).example("* local node not active but active cluster node not found"),
-  means("HA cluster", /node has been removed from the HA cluster/, {
+  means("HA cluster", /node has been removed from the HA cluster(?!\. All vault data)/, {
     type: "process-stopping",
     reason: "removed",
   }).example(
@@ -212,8 +212,8 @@ export const errorTexts: ErrorText[] = [
   ),
   means(
     "associated TTL",
-    /CheckID \\*"service:[^\s"\\]+(?=\\*" does not have associated TTL)/,
-    (match) => ({ type: "service-unknown", service: match.slice(match.indexOf("service:") + "service:".length) }),
+    /CheckID (?:\\*"[^\s"\\]+\\*" )?does not have associated TTL/,
+    (match) => ({ type: "service-unknown", service: /"(?:service:)?([^"\\]+)/.exec(match)?.[1] ?? "(not logged)" }),
     "consul",
   ).example('Unexpected response code: 500 (CheckID "service:web-1" does not have associated TTL)'),
   means("nknown check", /Unknown check(?: ID)? \\*"[\w./:-]+(?=\\*")/, unknownCheck, "consul").example(

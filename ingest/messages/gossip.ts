@@ -129,7 +129,13 @@ const membership: MessageRow[] = [
   routine("Re-joined to", "Updating address for").example(
     "2026-12-27T06:08:37.010Z [INFO]  nomad: serf: Re-joined to previously known node: nomad-c.global: 10.77.178.18:4648",
   ),
-  routine("EventMemberUpdate", "Suspect <_> has failed", "Marking <_> as failed", "Refuting an alive message").example(
+  rule("Suspect <name> has failed", (f) => {
+    const name = f.text("name");
+    return name && !f.logger.endsWith(".wan") && { type: "member-suspected", peer: { name } };
+  }).example(
+    "2026-12-27T06:09:58.434Z [INFO]  nomad: memberlist: Suspect nomad-s1.global has failed, no acks received",
+  ),
+  routine("EventMemberUpdate", "Marking <_> as failed", "Refuting an alive message").example(
     "2026-12-25T08:11:52.741Z [INFO]  agent.server.serf.lan: serf: EventMemberUpdate: pay-01",
   ),
   rule("Was able to connect to <member> ", (f) => {

@@ -1,7 +1,8 @@
+import { hostOf } from "../addresses.js";
 import type { LogEvent } from "../events.js";
 import { parseDuration, type Fields } from "../formats/fields.js";
 import { routine, rule, type Meaning, type MessageTable, type MessageRow, type Rule } from "./rule.js";
-import { tlsRefusal } from "./values.js";
+import { firstUrl, tlsRefusal } from "./values.js";
 
 function nodeStatus(name: string | undefined, reason: string | undefined): LogEvent | undefined {
   const status = reason === "NodeNotReady" ? "down" : reason === "NodeReady" ? "up" : undefined;
@@ -14,6 +15,16 @@ function starting(wordings: string | string[], component?: string): Rule {
     const version = f.text("version", "kubeletVersion");
     return [{ type: "process-phase", phase: "starting" }, version && { type: "identity", version, component }];
   });
+}
+
+/** k3s and RKE2 list the members as `name=URL`, and then what they expected to find. */
+function notListed({ message }: Fields): Meaning {
+  const [, found = "", name, own] =
+    /etcd cluster\. Found \[([^\]]*)\], expect: ([^\s=]+)=([^\s"]+)/.exec(message) ?? [];
+  const listed = found.split(" ").find((member) => member.startsWith(`${name}=`));
+  if (!listed || !own) return undefined;
+  const [listedAs = "", actual = ""] = [listed.slice(listed.indexOf("=") + 1), own].map((url) => hostOf(firstUrl(url)));
+  return listedAs !== actual && { type: "own-address-changed", listedAs, actual };
 }
 
 const lifecycle: MessageRow[] = [
@@ -78,6 +89,13 @@ const leases: MessageRow[] = [
 ];
 
 const nodes: MessageRow[] = [
+  rule(
+    ["Failed to test data store connection: this server", "Failed to test etcd connection: this server"],
+    notListed,
+  ).example(
+    'time="2025-03-04T10:00:00Z" level=info msg="Failed to test data store connection: this server is a not a member ' +
+      'of the etcd cluster. Found [cp-1-5b1c=https://10.0.0.1:2380], expect: cp-1-5b1c=10.0.0.7"',
+  ),
   rule("Event occurred", (f) => f.text("kind") === "Node" && nodeStatus(f.text("object"), f.text("reason"))).example(
     'I0304 10:00:00.000000       1 event.go:307] "Event occurred" object="worker-1" kind="Node" ' +
       'apiVersion="v1" type="Normal" reason="NodeNotReady"',

@@ -22,6 +22,9 @@ const BLOCK_ROW = /^(?:\||\* |[\w.-]{1,40}=|URL: |Task Group "|Code: \d|\d+ erro
 /** A banner, a heading, a prompt, a code fence, a cut, or a crash. */
 const FRESH_START = /^(?:==>|-- |[$#%] |\[?[\w.-]{1,80}@[\w.-]{1,80}[: ]|```|\.\.\.|goroutine |panic: |Usage:)/;
 
+/** etcdctl gives each member's health in a row of its own. */
+const HEALTH_ROW = /^(?:member )?\S{1,300} is (?:healthy|unhealthy|unreachable|degraded)\b/;
+
 /** A quote, a brace or klog's `<` is still open, and no pager has cut the line. */
 function isUnclosed({ message, json }: OpenMessage): boolean {
   if (json) return !json.endsWith("}") && !json.endsWith(">");
@@ -47,7 +50,7 @@ function append(open: OpenMessage, row: string, width: number): true {
 
 /** Says whether `line`, which has no header and is `width` long, belongs to the message. If so, it is added. */
 export function continueMessage(open: OpenMessage, { text, wrapped }: Line, width: number): boolean {
-  if (open.rows >= MOST_ROWS || FRESH_START.test(text)) return false;
+  if (open.rows >= MOST_ROWS || FRESH_START.test(text) || HEALTH_ROW.test(text)) return false;
   if (text === "") return append(open, text, 0);
   const isBlockRow = !open.json && BLOCK_ROW.test(text);
   const mayBeWrapped = !wrapped && open.width >= NARROWEST && /^[^A-Z+|-]/.test(text) && !text.includes("   ");

@@ -1,10 +1,12 @@
 import { AgentInfoReader, type AgentInfoState } from "./agent-info.js";
 import { CatalogReader, type CatalogState } from "./catalog.js";
+import { EtcdHealthReader, type EtcdHealthState } from "./etcd-health.js";
 import { HttpCaptureReader, type HttpCaptureState } from "./http-capture.js";
 import { NodeStatusReader, type NodeStatusState } from "./node-status.js";
 import type { PasteOutput, PasteReader } from "./paste.js";
 import { TableReader, type TableState } from "./tables.js";
 import { TaskEventReader, type TaskEventState } from "./task-events.js";
+import { UnitStatusReader, type UnitStatusState } from "./unit-status.js";
 
 /** Lines that say nothing by themselves, and are no sign of an unknown format. */
 const SURROUNDINGS = [
@@ -27,11 +29,23 @@ export interface PastesState {
   catalog: CatalogState;
   taskEvents: TaskEventState;
   nodeStatus: NodeStatusState;
+  etcdHealth: EtcdHealthState;
+  unitStatus: UnitStatusState;
 }
 
 export function newPastesState(): PastesState {
   const agentInfo: AgentInfoState = { section: "", system: "consul", values: new Map() };
-  return { open: false, table: {}, agentInfo, httpCapture: {}, catalog: {}, taskEvents: {}, nodeStatus: {} };
+  return {
+    open: false,
+    table: {},
+    agentInfo,
+    httpCapture: {},
+    catalog: {},
+    taskEvents: {},
+    nodeStatus: {},
+    etcdHealth: {},
+    unitStatus: {},
+  };
 }
 
 export class Pastes {
@@ -48,6 +62,8 @@ export class Pastes {
       new CatalogReader(out, state.catalog),
       new TaskEventReader(out, state.taskEvents),
       new NodeStatusReader(out, state.nodeStatus),
+      new EtcdHealthReader(out, state.etcdHealth),
+      new UnitStatusReader(out, state.unitStatus),
     ];
   }
 

@@ -6,12 +6,17 @@ const NOMAD_EVENT = /(?:^| {2})Cluster {2,}Node (heartbeat missed|reregistered b
 const KUBERNETES_CONDITION = /^\w+ +Unknown .* Kubelet stopped posting node status/;
 const SCHEDULED = /\bNormal +Scheduled +\S/;
 const DISK_PRESSURE =
-  /^DiskPressure +True |The node (?:was low on resource: ephemeral-storage|had condition: \[DiskPressure)/;
+  /^DiskPressure +True |(?:low on resource:|Attempting to reclaim) (?:ephemeral-storage|nodefs|imagefs|inodes)|node ha[ds] conditions?: \[DiskPressure/;
+const STARTED_OFTEN = /\bNormal\s+(?:Created|Started)\s+\S+ \(x(\d+) over /;
+const BACKS_OFF = /\bBackOff\s.{0,200}Back-off restarting failed (?:docker )?container(?: \S+ in pod ([a-z0-9.-]+)_)?/;
+const UNINITIALIZED = /^(?:Initialized:? +false|\* (?:server is not yet|Vault is not) initialized)$/;
 
 export interface NodeStatusState {
   name?: string;
   /** The line that says that the container at hand waits to be restarted. */
   backingOff?: Quote;
+  /** The pod's restarts, by its status or else by its events. */
+  restarts?: number;
 }
 
 /** What `nomad node status NODE`, `kubectl describe` and `vault status` say of one node or pod. */
@@ -23,8 +28,10 @@ export class NodeStatusReader implements PasteReader {
 
   read(text: string): boolean {
     const name = NAME.exec(text)?.[1];
-    if (name) this.state.name = name;
-    return name !== undefined || this.readNode(text) || this.readPod(text) || this.readSeal(text);
+    if (name) Object.assign(this.state, { name, restarts: undefined });
+    return (
+      name !== undefined || this.readNode(text) || this.readPod(text) || this.readPodEvent(text) || this.readSeal(text)
+    );
   }
 
   private readNode(text: string): boolean {
@@ -46,26 +53,40 @@ export class NodeStatusReader implements PasteReader {
     }
     if (/^Reason: +CrashLoopBackOff$/.test(text)) this.state.backingOff = this.out.quote();
     const restarts = /^Restart Count: +(\d+)$/.exec(text)?.[1];
-    const { backingOff: at, name = "in this paste" } = this.state;
-    if (!restarts || !at) return false;
+    if (!restarts) return false;
+    const at = this.state.backingOff;
     this.state.backingOff = undefined;
-    this.out.emit(
-      "kubernetes",
-      {
-        type: "pod-listed",
-        peer: { name },
-        status: "CrashLoopBackOff",
-        crashLooping: true,
-        restarts: Number(restarts),
-      },
-      { at },
-    );
-    return true;
+    this.noteRestarts(Number(restarts));
+    if (at) this.listCrashLoop(this.state.name, at);
+    return at !== undefined;
+  }
+
+  private readPodEvent(text: string): boolean {
+    const starts = STARTED_OFTEN.exec(text)?.[1];
+    const backOff = BACKS_OFF.exec(text);
+    if (starts) this.noteRestarts(Number(starts) - 1);
+    if (backOff) this.listCrashLoop(this.state.name ?? backOff[1], this.out.quote());
+    return starts !== undefined || backOff !== null;
+  }
+
+  private noteRestarts(restarts: number): void {
+    this.state.restarts = Math.max(restarts, this.state.restarts ?? 0);
+  }
+
+  private listCrashLoop(name = "in this paste", at: Quote): void {
+    const { restarts = 0 } = this.state;
+    const status = "CrashLoopBackOff";
+    this.out.emit("kubernetes", { type: "pod-listed", peer: { name }, status, crashLooping: true, restarts }, { at });
   }
 
   private readSeal(text: string): boolean {
     if (/^(?:Active Node Address|Leader:) +<none>$/.test(text)) {
       this.out.emit("vault", { type: "leader-missing" });
+      return true;
+    }
+    const state = UNINITIALIZED.test(text) ? "uninitialized" : /^Sealed:? +false$/.test(text) ? "unsealed" : undefined;
+    if (state) {
+      this.out.emit("vault", { type: "seal", state });
       return true;
     }
     if (!/^Sealed:? +true$/.test(text)) return false;

@@ -6,6 +6,8 @@ const ALLOCATION = /^ID +=\s+([0-9a-f]{8}[0-9a-f-]*)$/;
 const TASK = /^Task "([^"]+)" (?:\(\w+\) )?is "/;
 const EVENT =
   /(?:^| {2}|\t)(Received|Task Setup|Started|Terminated|Restarting|Not Restarting|Restart Signaled|Task hook failed|Driver Failure|Setup Failure|Failed Artifact Download|Failed Validation|Template|Killing|Killed|Driver)(?: {2}|\t)\s*(\S.*)$/;
+/** Kubernetes has events called Started and Killing too. */
+const POD_EVENT = /(?:^|\s)(?:Normal|Warning)\s+[A-Z]\w+\s{2}/;
 
 export interface TaskEventState {
   allocation?: string;
@@ -24,7 +26,7 @@ export class TaskEventReader implements PasteReader {
     const task = TASK.exec(text)?.[1];
     this.state.allocation = allocation ?? this.state.allocation;
     this.state.task = task ?? this.state.task;
-    const row = text.length < 2000 ? EVENT.exec(text) : null;
+    const row = text.length < 2000 && !POD_EVENT.test(text) ? EVENT.exec(text) : null;
     const event = row && taskEvent(row[1], row[2]!, this.state.allocation, this.state.task);
     if (event) this.out.emit("nomad", event);
     if (row) this.readFailure(row[1]!, row[2]!);

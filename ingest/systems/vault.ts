@@ -43,6 +43,7 @@ export const vault = defineSystem({
       "storage",
       "ha",
       "expiration",
+      "expire",
       "rollback",
       "identity",
       "secrets",
@@ -56,7 +57,7 @@ export const vault = defineSystem({
     ports: [8201],
     words: ["vault"],
     phrases:
-      /seal\b|storage (?:backend|migration)|(?:initializing|parsing) (?:core|storage|listener)|lock memory|cluster address must/i,
+      /seal\b|storage (?:backend|migration)|(?:initializing|parsing) (?:core|storage|listener)|lock memory|cluster address must|node to the raft cluster/i,
   },
   tables: ["vault", "hashicorp-raft", "processes"],
   raft: HASHICORP_RAFT,

@@ -3,12 +3,13 @@ import type { Reason } from "../../ingest/failures/reasons.js";
 import type { Backend } from "../../ingest/failures/targets.js";
 import { profileOf, PROFILES } from "../../ingest/systems/index.js";
 import { listOf } from "../../support/words.js";
-import { defineFailureKind, patienceAtStart, type NamedFailure, type FailureFacts } from "./failure-rule.js";
+import { defineFailureKind, patienceAtStart, recover, type NamedFailure, type FailureFacts } from "./failure-rule.js";
 import { adviceFor, errorOf } from "./reason-advice.js";
 
 const UNREACHABLE = new Set<Reason>([
   "refused",
   "no-route",
+  "blocked",
   "no-such-host",
   "timeout",
   "reset",
@@ -52,7 +53,12 @@ function mayBeDependency({ activity, connecting, target, peer }: NamedFailure): 
   return !activity && connecting === true && target !== undefined && !isMember;
 }
 
-export const backendUnreachable = defineFailureKind<FailureFacts>({
+interface Memory {
+  /** A pasted listing shows a healthy member, so the others' failures are theirs and not the cluster's. */
+  isListedAsUp: boolean;
+}
+
+export const backendUnreachable = defineFailureKind<FailureFacts, Memory>({
   kind: "backend-unreachable",
   severity: "warning",
   afterSeconds: 20,
@@ -78,7 +84,19 @@ export const backendUnreachable = defineFailureKind<FailureFacts>({
     "backend-unreachable": "cluster",
   },
 
-  concern(failure, { cluster, node, limits }) {
+  memory: () => ({ isListedAsUp: false }),
+  on: {
+    "member-status"({ status, listed }, context) {
+      if (!listed || status !== "alive" || context.node) return;
+      context.memory.isListedAsUp = true;
+      recover(
+        context,
+        ({ raised, telling }) => !raised && telling.backend === profileOf(context.cluster).traits.serves,
+      );
+    },
+  },
+
+  concern(failure, { cluster, node, limits, memory, mark }) {
     const { backend, activity, target, peer, ends } = failure;
     if (!isUnreachable(failure, !node)) return undefined;
     if (!backend)
@@ -89,6 +107,7 @@ export const backendUnreachable = defineFailureKind<FailureFacts>({
     if (backend === "runtime" && !runsPods) return undefined;
     // Its own kind are its peers, not its backend.
     if ((node || activity === "join") && serves === backend && !hasNoRaft) return undefined;
+    if (serves === backend && memory.isListedAsUp && !mark.dated) return undefined;
     const isLocal = !target || isLoopback(hostOf(target));
     const isSettling = backend === "api-server" || backend === "runtime" || (backend === "etcd" && isLocal);
     return {

@@ -27,6 +27,8 @@ interface Process {
   panicked: boolean;
   /** Its supervisor's last word of a restart, once it has counted several. */
   restarted?: { restarts: number; mark: Mark };
+  /** The line of a pasted status which says that it is restarted after failing. */
+  listed?: Mark;
 }
 
 type Context = DetectorContext<Map<string, Process>, Facts, Record<"starts" | "withinSeconds", number>>;
@@ -104,6 +106,8 @@ export const crashLoop = defineDetector<Facts>()({
 
     "process-restarted"({ restarts }, context) {
       const { node, mark, limits } = context;
+      // A pasted status names no machine.
+      if (!node) processOf(profileOf(context.cluster).name, context).listed = mark;
       // systemd's counter never resets, so it needs recent failures beside it.
       if (!node || restarts < limits.starts) return;
       const process = processOf(node.name, context);
@@ -137,7 +141,14 @@ export const crashLoop = defineDetector<Facts>()({
     }
   },
 
-  forget: ({ memory }, dropOld) => dropOld(memory, ({ starts, failures }) => newestOf([starts?.last, failures?.last])),
+  asLastResort({ memory, suspect }) {
+    const facts = { starts: 1, panicked: false, error: null, errorIs: null, program: null };
+    for (const [name, { listed }] of memory)
+      if (listed) suspect(name, { subjects: [name], since: listed, evidence: [listed], facts });
+  },
+
+  forget: ({ memory }, dropOld) =>
+    dropOld(memory, ({ starts, failures, listed }) => newestOf([starts?.last, failures?.last, listed])),
 
   explain({ facts: { starts, panicked, error, errorIs, program }, subjects: [node], lasting }) {
     const hasReason = errorIs === "reason";

@@ -21,6 +21,8 @@ interface Member {
   lastFailedAt: number;
   episodes?: Run;
   proofs: Mark[];
+  /** A probe of it has failed since it came back. */
+  suspectedAgain?: Mark;
 }
 
 interface Memory {
@@ -127,6 +129,11 @@ export const memberFlapping = defineDetector<Facts>()({
         raise(peer.name, member.proofs[0]!, member.proofs, { episodes: run.moments }, context);
     },
 
+    "member-suspected"({ peer }, { memory, mark }) {
+      const member = memory.members.get(`lan ${peer.name}`);
+      if (member?.episodes) member.suspectedAgain = mark;
+    },
+
     "udp-blocked"({ peer }, context) {
       const { memory, mark, limits } = context;
       const run = extendIn(memory.refutations, `udp ${peer.name}`, mark, { forgetAfter: limits.withinSeconds });
@@ -151,6 +158,21 @@ export const memberFlapping = defineDetector<Facts>()({
       if (repeats(run, limits.refutations, limits.withinSeconds))
         raise(node.name, run.first, proofOf(run), { refutations: run.moments }, context);
     },
+  },
+
+  /** One return is no flapping, unless the member is missed again, or others come and go too. */
+  asLastResort({ memory, suspect }) {
+    const returned = [...memory.members].filter(([key, { episodes }]) => episodes && key.startsWith("lan "));
+    const isInTurn = ({ proofs }: Member): boolean =>
+      returned.some(([, other]) => Math.abs(other.proofs[0]!.at - proofs[0]!.at) > SAME_TROUBLE);
+    for (const [key, member] of returned) {
+      const { proofs, episodes, suspectedAgain } = member;
+      const again = suspectedAgain && suspectedAgain.at >= episodes!.last.at ? suspectedAgain : undefined;
+      if (!again && !isInTurn(member)) continue;
+      const name = key.slice("lan ".length);
+      const facts = { episodes: episodes!.moments, refutations: 0 };
+      suspect(name, { subjects: [name], since: proofs[0]!, evidence: again ? [...proofs, again] : proofs, facts });
+    }
   },
 
   forget({ memory }, dropOld) {

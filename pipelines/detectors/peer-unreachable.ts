@@ -1,11 +1,13 @@
 import { isBootstrapping, nodeOf, serversOf, votersOf, type ClusterState, type NodeState } from "../state/model.js";
+import type { Mark } from "../state/observation.js";
 import { accusationsOf, isCutOff, isOngoing, unreachableFrom, type Accusation } from "../state/reachability.js";
 import { MINUTE, SECOND } from "../../support/durations.js";
 import { listOf, quoted } from "../../support/words.js";
 import { sentences } from "./advice/commands.js";
 import { removeIfGone } from "./advice/membership.js";
 import { serverNamed } from "./advice/servers.js";
-import { defineDetector, threshold, type DetectorContext, type Story } from "./detector.js";
+import { defineDetector, threshold, type DetectorContext, type Finding, type Story } from "./detector.js";
+import { adviceFor } from "./reason-advice.js";
 import { profileOf } from "../../ingest/systems/index.js";
 import { isTlsReason, type Reason } from "../../ingest/failures/reasons.js";
 
@@ -15,6 +17,8 @@ interface Facts {
   reason: Reason | null;
   /** Its own log goes on during the outage, so it is running. */
   running: boolean;
+  /** Only a pasted listing says so. */
+  listed?: boolean;
 }
 
 interface Memory {
@@ -25,6 +29,8 @@ interface Memory {
   removed: Set<string>;
   /** Servers that were removed for being dead, and how many voters that left. */
   reaped: Map<string, number>;
+  /** The members that a pasted listing shows as failed. */
+  listedAsFailed: Map<string, Mark>;
 }
 
 type Context = DetectorContext<Memory, Facts, { afterSeconds: number; restartSeconds: number }>;
@@ -68,7 +74,7 @@ function patienceFor(peer: NodeState, { cluster, memory, limits, now }: Context)
   return peer.stop || restarting || notStartedYet ? limits.restartSeconds : limits.afterSeconds;
 }
 
-function raise(context: Context, peer: NodeState, accusations: Accusation[], observers: string[]): void {
+function findingOf(context: Context, peer: NodeState, accusations: Accusation[], observers: string[]): Finding<Facts> {
   const outages = accusations.map(({ outage }) => outage);
   const first = outages.map((outage) => outage.first).reduce((a, b) => (b.at < a.at ? b : a));
   const known = context.open(peer.name);
@@ -84,12 +90,16 @@ function raise(context: Context, peer: NodeState, accusations: Accusation[], obs
         peer.noLeader.last.at > first.at &&
         (peer.start?.at ?? 0) < first.at),
   };
-  context.raise(peer.name, {
+  return {
     subjects: [peer.name],
     since: first,
     evidence: outages.slice(0, 2).flatMap((outage) => [outage.first, outage.last]),
     facts,
-  });
+  };
+}
+
+function raise(context: Context, peer: NodeState, accusations: Accusation[], observers: string[]): void {
+  context.raise(peer.name, findingOf(context, peer, accusations, observers));
 }
 
 function assess(name: string, context: Context): void {
@@ -130,12 +140,49 @@ function assess(name: string, context: Context): void {
     raise(context, node, own, []);
 }
 
+/** Any restart breaks connections, and a busy server answers late. */
+function showsOutage(reason: Reason | null | undefined): boolean {
+  return Boolean(reason) && reason !== "eof" && reason !== "unknown" && reason !== "reset" && reason !== "canceled";
+}
+
+/** Suspects the servers that some node, of those that `counts` picks, has missed to the end. */
+function suspectWhere(context: Context, counts: (accusation: Accusation) => boolean): void {
+  const { cluster, now } = context;
+  for (const peer of serversOf(cluster)) {
+    const accusations = [...cluster.nodes.values()].flatMap((observer) => {
+      const outage = observer.outages.get(peer.name);
+      return isOngoing(outage, now) && counts({ observer, outage }) ? { observer, outage } : [];
+    });
+    const observers = accusations.map(({ observer }) => observer.name);
+    if (accusations.length > 0 && patienceFor(peer, context) === context.limits.afterSeconds)
+      context.suspect(peer.name, findingOf(context, peer, accusations, observers));
+  }
+}
+
+function suspectFromClients(context: Context): void {
+  if (serversOf(context.cluster).some(({ heard }) => heard !== undefined)) return;
+  suspectWhere(context, ({ outage }) => showsOutage(outage.reason) || (!outage.gossip && outage.moments >= 3));
+}
+
+function suspectMissing(context: Context): void {
+  suspectWhere(context, ({ outage }) => outage.gossip);
+  for (const [name, mark] of context.memory.listedAsFailed) {
+    const facts = { observers: [], error: null, reason: null, running: false, listed: true };
+    if (nodeOf(context.cluster, name).server)
+      context.suspect(name, { subjects: [name], since: mark, evidence: [mark], facts });
+  }
+}
+
 function remedyOf(story: Story<Facts>, node: string): string {
   if (story.ended) return `${node} is no longer missed. Read its log from that time for what happened.`;
+  const { reason } = story.facts;
+  if (reason === "blocked") return adviceFor({ reason, target: node }, "");
+  if (isTlsReason(reason))
+    return `${node} takes connections, and then TLS fails. Read its log from that time, and compare the certificates and TLS settings of both sides.`;
   if (serverNamed(story, node)?.status === "running")
     return `${node} is running. Check that it listens at the address that the others call, and that its raft port is open in both directions.`;
   return sentences(
-    story.facts.reason === "refused"
+    reason === "refused"
       ? `Start ${node}, and read the end of its log for why it stopped.`
       : `Check that ${node} runs and that its raft port is open in both directions.`,
     !story.likely && removeIfGone(story, node),
@@ -159,8 +206,7 @@ export const peerUnreachable = defineDetector<Facts>()({
   },
   inExcerpt: {
     thresholds: { afterSeconds: 0 },
-    // Any restart breaks connections, and a busy server answers late.
-    only: ({ reason }) => reason !== null && reason !== "eof" && reason !== "unknown" && reason !== "reset",
+    only: ({ reason }) => showsOutage(reason),
   },
   toConfirm: "Ten seconds of failing calls would confirm it, and so would that server's own log.",
   causes: {
@@ -177,7 +223,13 @@ export const peerUnreachable = defineDetector<Facts>()({
     "slow-disk": "node",
     "task-restart-loop": "node",
   },
-  memory: (): Memory => ({ reached: new Map(), awaited: new Map(), removed: new Set(), reaped: new Map() }),
+  memory: (): Memory => ({
+    reached: new Map(),
+    awaited: new Map(),
+    removed: new Set(),
+    reaped: new Map(),
+    listedAsFailed: new Map(),
+  }),
 
   on: {
     "peer-failing": ({ peer }, context) => assess(peer, context),
@@ -235,10 +287,15 @@ export const peerUnreachable = defineDetector<Facts>()({
       }
     },
 
-    "member-status"({ peer, status }, context) {
+    "member-status"({ peer, status, listed }, context) {
+      if (listed && status === "failed") context.memory.listedAsFailed.set(peer.name, context.mark);
+      else context.memory.listedAsFailed.delete(peer.name);
       if (status === "forgotten" && context.open(peer.name)) context.resolve(peer.name);
     },
   },
+
+  atEnd: (context, isExcerpt) => isExcerpt && suspectFromClients(context),
+  asLastResort: suspectMissing,
 
   wake(key, context) {
     if (key.startsWith(BACK)) confirmReturn(key.slice(BACK.length), context);
@@ -251,6 +308,8 @@ export const peerUnreachable = defineDetector<Facts>()({
       subjects: [node = ""],
       lasting,
     } = story;
+    if (story.facts.listed)
+      return { summary: `${node} is listed as failed or unhealthy`, remedy: remedyOf(story, node) };
     const refused = reason === "refused";
     const cutOff = {
       cause: `The network to ${node} is broken`,

@@ -7,6 +7,7 @@ import { blockingCountOf, isBootstrapping, majorityOf, nodeOf, serversOf, voters
 import { isAmidStorm } from "../state/leaderless.js";
 import type { Leaderless } from "../state/model.js";
 import type { Mark } from "../state/observation.js";
+import { hasGivenWay } from "../state/raft-lines.js";
 import { downSince, votersBeyondQuorum } from "../state/reachability.js";
 import { REPEATED_MOMENTS } from "../state/run.js";
 import { describeMissing, fixesFor, type MissingVoter } from "./absences.js";
@@ -51,6 +52,8 @@ const NOTICED_SHARE = 0.7;
 /** A server that is left says that there is no leader, and cannot reach a majority. */
 function reportedLoss({ cluster, now, limits }: Context, period: Leaderless): Loss | undefined {
   if (!serversOf(cluster).some((server) => server.noLeader)) return undefined;
+  // A rival has reached that server and may have won, which its next seconds will show.
+  if (serversOf(cluster).some(hasGivenWay)) return undefined;
   const voters = votersOf(cluster);
   // The far side of a split is out of reach, and yet may be a majority.
   if ((findPartition(cluster, now)?.majority.length ?? 0) >= majorityOf(voters)) return undefined;

@@ -37,6 +37,8 @@ const ADVICE: Partial<Record<Reason, (target: Target) => string>> = {
       : `Nothing listens at ${it}. See there whether the service runs, and on which address: ${showListener(port)}.`,
   "no-route": ({ it, host }) =>
     `There is no route to ${it}. Check that the address is right, that its machine is up and that no firewall rejects the call${host && isIp(host) ? `: ${code(sh`ip route get ${host}`)}` : ""}.`,
+  blocked: ({ it }) =>
+    `The caller's own machine forbids the connection to ${it}, so credentials play no part. Look there at the firewall's outgoing rules and at SELinux or AppArmor: ${code(sh`nft list ruleset`)} and ${code(sh`ausearch -m avc -ts recent`)}.`,
   "no-such-host": ({ host = "NAME" }) =>
     `The name does not resolve. Check its spelling and its DNS record from the same machine: ${code(sh`getent hosts ${host}`)}.`,
   timeout: (target) =>
@@ -47,6 +49,8 @@ const ADVICE: Partial<Record<Reason, (target: Target) => string>> = {
   "no-servers": () => "Nothing stands behind that name. Check that its servers or pods run and are ready.",
   "address-in-use": ({ port }) =>
     `${port ? `Port ${port}` : "Its port"} is in use. See who holds it with ${showListener(port)}: it is often an earlier copy of the same program.`,
+  "port-forbidden": ({ port }) =>
+    `It may not listen on ${port ? `port ${port}` : "its port"}. A port below 1024 takes the \`CAP_NET_BIND_SERVICE\` capability. For a higher one, look at SELinux or, on Windows, at the reserved ranges.`,
   "address-unavailable": ({ it }) =>
     `It is told to listen on ${it}, which this machine does not have. Compare the setting with ${code(sh`ip address`)}.`,
   "certificate-expired": (target) => `Compare the certificate's dates with the clock: ${showCertificate(target)}.`,

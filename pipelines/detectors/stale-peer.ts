@@ -12,7 +12,7 @@ import { defineDetector, threshold, type DetectorContext, type Story } from "./d
 import { listOf } from "../../support/words.js";
 
 interface Facts {
-  why: "moved" | "replaced" | "loopback" | "absent";
+  why: "moved" | "replaced" | "loopback" | "absent" | "refuses-to-start";
   listedAs: string;
   /** Its present address or ID. */
   actual: string | null;
@@ -75,6 +75,7 @@ export const stalePeer = defineDetector<Facts>()({
   ending: "state",
   thresholds: { afterSeconds: threshold(10, "how long an old address or ID may stay in use") },
   causes: { "split-brain": "node" },
+  effects: { "join-failed": "node" },
   memory: () => new Map<string, Run>(),
 
   on: {
@@ -115,6 +116,14 @@ export const stalePeer = defineDetector<Facts>()({
         evidence: [...node.configuration!.marks, node.address.mark, mark],
         facts,
       });
+    },
+    "own-address-changed"({ listedAs, actual }, { node, mark, raise }) {
+      if (!node) return;
+      const facts: Facts = { why: "refuses-to-start", listedAs, actual, listedBy: null, id: null };
+      raise(node.name, { subjects: [node.name], since: mark, evidence: [mark], facts });
+    },
+    "process-phase"({ phase }, { node, open, resolve }) {
+      if (node && phase === "ready" && open(node.name)?.why === "refuses-to-start") resolve(node.name);
     },
     "peer-back"({ peer }, context) {
       context.memory.delete(peer);
@@ -172,6 +181,12 @@ export const stalePeer = defineDetector<Facts>()({
       return {
         summary: `${node} is not among the servers of its own configuration (${listedAs}), so it never stands for election`,
         remedy: `If ${node} used to have one of those names or addresses, give it that one back. Otherwise it has to be added by a cluster that has a leader.`,
+      };
+    }
+    if (why === "refuses-to-start") {
+      return {
+        summary: `etcd's member list has ${node} at ${listedAs}, but it now runs at ${actual}, and so does not start`,
+        remedy: `Give ${node} the address ${listedAs} back, which loses nothing. Otherwise, if the other servers have a quorum, remove it there and join it anew. Keep servers' addresses fixed.`,
       };
     }
     const summaries = {

@@ -3,7 +3,7 @@ import type { Mark } from "../state/observation.js";
 import { SECOND } from "../../support/durations.js";
 import { extend, proofOf, repeats, newestOf, type Run } from "../state/run.js";
 import { counted, quoted, listOf } from "../../support/words.js";
-import { defineDetector, REPEATED, threshold } from "./detector.js";
+import { defineDetector, REPEATED, threshold, type Finding } from "./detector.js";
 import { profileOf } from "../../ingest/systems/index.js";
 import { code } from "../../support/shell.js";
 
@@ -23,6 +23,8 @@ interface Task {
   exit?: { detail: string; outOfMemory: boolean; mark: Mark };
   /** Nomad logs each restart twice, so the next one counts only after the task has run again. */
   restarting?: number;
+  /** A pasted listing shows it backing off, after too few restarts to prove a loop. */
+  listed?: Finding<Facts>;
 }
 
 const ECHOED_WITHIN = 2 * SECOND;
@@ -94,7 +96,7 @@ export const taskRestartLoop = defineDetector<Facts>()({
     "pod-listed"({ peer, crashLooping, restarts }, context) {
       const { cluster, memory, mark, limits } = context;
       const isLogged = [...memory.keys()].some((key) => key.startsWith(`${peer.name} `) && context.open(key));
-      if (!profileOf(cluster).traits.runsPods || !crashLooping || restarts < limits.restarts || isLogged) return;
+      if (!profileOf(cluster).traits.runsPods || !crashLooping || isLogged) return;
       const facts = {
         allocation: peer.name,
         task: null,
@@ -104,11 +106,18 @@ export const taskRestartLoop = defineDetector<Facts>()({
         lastExit: null,
         outOfMemory: false,
       };
-      context.raise(peer.name, { subjects: [peer.name], nodes: [], since: mark, evidence: [mark], facts });
+      const listed = { subjects: [peer.name], nodes: [], since: mark, evidence: [mark], facts };
+      if (restarts >= limits.restarts) context.raise(peer.name, listed);
+      else memory.set(peer.name, { listed });
     },
   },
 
-  forget: ({ memory }, dropOld) => dropOld(memory, ({ restarts, exit }) => newestOf([restarts?.last, exit?.mark])),
+  asLastResort({ memory, suspect }) {
+    for (const [pod, { listed }] of memory) if (listed) suspect(pod, listed);
+  },
+
+  forget: ({ memory }, dropOld) =>
+    dropOld(memory, ({ restarts, exit, listed }) => newestOf([restarts?.last, exit?.mark, listed?.since])),
 
   explain(story) {
     const { allocation, task, restarts, atLeast, exhausted, lastExit } = story.facts;
@@ -122,7 +131,7 @@ export const taskRestartLoop = defineDetector<Facts>()({
     const target = allocation ?? unit.toUpperCase();
     const reads = [commands.taskOutput?.(target, task ?? undefined), commands.describeWorkload?.(target)];
     return {
-      summary: `${who}${node ? ` on ${node}` : ""} ${[times, exhausted && "used up its restarts"].filter(Boolean).join(" and ")}${quoted(lastExit ?? undefined)}`,
+      summary: `${who}${node ? ` on ${node}` : ""} ${[times, exhausted && "used up its restarts"].filter(Boolean).join(" and ") || "keeps exiting"}${quoted(lastExit ?? undefined)}`,
       remedy: story.facts.outOfMemory
         ? "It is killed for exceeding its memory limit. Raise the limit, or find what makes it grow."
         : `Read why it exits, in its namespace: ${listOf(reads.flatMap((command) => (command ? code(command) : [])))}.`,

@@ -23,7 +23,7 @@ interface Memory {
   /** Those that a leader is sending its data to. */
   catchingUp: Set<string>;
   /** An error that says or implies that a node is sealed, with no unsealing after it. */
-  hint?: { node: string | undefined; mark: Mark };
+  hint?: { node: string | undefined; mark: Mark; why?: Facts["why"] };
 }
 
 type Context = DetectorContext<Memory, Facts, { afterSeconds: number }>;
@@ -99,6 +99,9 @@ export const vaultSealed = defineDetector<Facts>()({
 
     seal({ state, error }, context) {
       const { node, memory, mark } = context;
+      // A pasted status names no node, and may be another's than the one that is sealed.
+      if (!node && state === "uninitialized") memory.hint = { node: undefined, mark, why: state };
+      else if (!node && memory.hint?.why === "uninitialized") memory.hint = undefined;
       if (!node || node.stop) return;
       const { name } = node;
       if (state === "uninitialized") {
@@ -156,21 +159,21 @@ export const vaultSealed = defineDetector<Facts>()({
   wake: (_, context) => assess(context.node!.name, context),
   atEnd({ memory: { hint }, suspect }, isExcerpt) {
     if (!isExcerpt || !hint) return;
-    const { node, mark } = hint;
-    const facts: Facts = { why: "found-sealed", error: null };
+    const { node, mark, why = "found-sealed" } = hint;
+    const facts: Facts = { why, error: null };
     suspect(node ?? "", { subjects: node ? [node] : [], since: mark, evidence: [mark], facts });
   },
 
   explain(story) {
     const {
       facts: { why, error },
-      subjects: [node = "A node"],
+      subjects: [node = "the node"],
       lasting,
       ended,
     } = story;
     if (why === "uninitialized" && !ended) {
       return {
-        summary: `${node} has not been initialised${lasting}, so it serves nothing`,
+        summary: `${story.subjects[0] ?? "A node"} has not been initialised${lasting}, so it serves nothing`,
         remedy: `If ${node} is to join a cluster, see why it cannot. If it had data, see whether its storage is mounted. Initialise it only if it is the first node of a new cluster.`,
       };
     }
@@ -183,7 +186,7 @@ export const vaultSealed = defineDetector<Facts>()({
       summary:
         why === "sealed-itself"
           ? `${node} was sealed without shutting down, so it serves nothing and does not vote`
-          : `${node} stayed sealed${lasting}${why === "found-sealed" ? "" : " after it started"}, so it serves nothing and does not vote${quoted(error ?? undefined)}`,
+          : `${story.subjects[0] ?? "A node"} stayed sealed${lasting}${why === "found-sealed" ? "" : " after it started"}, so it serves nothing and does not vote${quoted(error ?? undefined)}`,
       remedy: ended
         ? `${node} has been unsealed since. Find out why it ${why === "sealed-itself" ? "was sealed" : "took so long"}.`
         : toUnseal,

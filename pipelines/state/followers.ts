@@ -3,8 +3,9 @@ import { traitsOf } from "../../ingest/events/index.js";
 import { learnLeader } from "./known-leaders.js";
 import { assessLeaderless, isAmidStorm, reportNoLeader } from "./leaderless.js";
 import { confirmLeader, installLeader, rejoin, resign } from "./leadership.js";
-import { serverOf, serversOf, type NodeState } from "./model.js";
-import { writer } from "./raft-lines.js";
+import { serverOf, serversOf, type ClusterState, type NodeState } from "./model.js";
+import { hasGivenWay, writer } from "./raft-lines.js";
+import { isOngoing } from "./reachability.js";
 import { SECOND } from "../../support/durations.js";
 import { believe, type Tracker, type TrackerContext } from "./tracker.js";
 import { profileOf } from "../../ingest/systems/index.js";
@@ -13,6 +14,17 @@ import { profileOf } from "../../ingest/systems/index.js";
 const QUIET_FOLLOWER = 30 * SECOND;
 /** A call waits for seconds before it fails, so it can fail this long after a leader came. */
 const CALL_OVERTAKEN = 3 * SECOND;
+
+/** A candidate gives way only to a rival. If that one had not won, it would stand again within its timeout. */
+function settlingTime(cluster: ClusterState): number {
+  return profileOf(cluster).traits.noticesLostLeaderWithin;
+}
+
+/** Then it is not their requests for votes that keep it from standing. */
+function isBeyondReachOfLeaderless(cluster: ClusterState, node: NodeState, now: number): boolean {
+  const others = serversOf(cluster).filter((server) => server !== node && server.noLeader && !hasGivenWay(server));
+  return others.length > 0 && others.every(({ outages }) => isOngoing(outages.get(node.name), now));
+}
 
 function stepDown(context: TrackerContext, node: NodeState, removed = false): void {
   resign(context, node, node.stop || removed ? "cleanly" : "unwillingly");
@@ -47,7 +59,7 @@ export const followers: Tracker = {
       if (peer) learnLeader(context, peer, undefined, false);
       else if (profileOf(cluster).raft.followersLogLeader || !node.noLeader) return;
       else if (was === "candidate" && !cluster.leaderless) rejoin(context, node);
-      else context.wakeAt(mark.at + QUIET_FOLLOWER);
+      else context.wakeAt(mark.at + (was === "candidate" ? settlingTime(cluster) : QUIET_FOLLOWER));
     },
 
     "leader-lost"({ peer, steppedDown, removed }, context) {
@@ -103,7 +115,10 @@ export const followers: Tracker = {
     const { cluster, node, mark } = context;
     if (!node?.watched || node.role !== "follower" || node.sealed || (node.noLeader?.last.at ?? 0) > mark.at) return;
     const endsPeriod = node.noLeader && serversOf(cluster).every((server) => server === node || !server.noLeader);
+    const isBeyondReach = hasGivenWay(node) && isBeyondReachOfLeaderless(cluster, node, context.now);
+    if (!isBeyondReach && context.now < mark.at + QUIET_FOLLOWER) return context.wakeAt(mark.at + QUIET_FOLLOWER);
+    if (isBeyondReach) node.gaveWayAt = mark.at;
     rejoin(context, node);
-    if (endsPeriod || !cluster.everLed) confirmLeader(context, false);
+    if (endsPeriod || isBeyondReach || !cluster.everLed) confirmLeader(context, false);
   },
 };

@@ -76,6 +76,7 @@ const SILENCE_RULES = {
   "reports-no-leader": false,
   "not-running": false,
   "follows-quietly": true,
+  "gave-way-since": true,
   "not-heard-since": false,
   "just-started": false,
   "deposed-unawares": false,
@@ -102,6 +103,7 @@ function weighSilence(
   const leaderHasLog = leader !== undefined && cluster.nodes.get(leader.node)?.heard !== undefined;
   // With the leader's log missing, a follower's log that goes on without a report has to do.
   if (server.watched && !leaderGone && !leaderHasLog && refusals.length === 0) return "follows-quietly";
+  if (server.watched && (server.gaveWayAt ?? -Infinity) >= since) return "gave-way-since";
 
   const timeout = profileOf(cluster).traits.noticesLostLeaderWithin;
   if (heard < since + (leaderGone ? timeout : SECOND)) return "not-heard-since";

@@ -106,6 +106,8 @@ export interface NodeState {
   role?: Role;
   /** When its own log last showed its role. Undefined while the role is only inferred. */
   roleAt?: number;
+  /** When it gave up its candidacy for a rival that must have won. */
+  gaveWayAt?: number;
   /** When it last stopped leading. */
   ledUntil?: number;
   term?: number;

@@ -26,3 +26,8 @@ export function writer({ cluster, node, mark }: TrackerContext): NodeState | und
 export function hasOwnLogAt(node: NodeState, now: number): boolean {
   return node.roleAt !== undefined && (node.watched || now - (node.heard ?? 0) < LOG_JUST_ENDED);
 }
+
+/** It stood for election, went back to following, and its log goes on with no word of a missing leader. */
+export function hasGivenWay({ role, roleAt = -Infinity, campaign, noLeader, watched, stop }: NodeState): boolean {
+  return role === "follower" && campaign !== undefined && watched && !stop && (noLeader?.last.at ?? Infinity) <= roleAt;
+}

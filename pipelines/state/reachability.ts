@@ -14,6 +14,7 @@ import { extend, lengthOf } from "./run.js";
 import type { Tracker, TrackerContext } from "./tracker.js";
 import { profileOf } from "../../ingest/systems/index.js";
 import type { Reason } from "../../ingest/failures/reasons.js";
+import { hasGivenWay } from "./raft-lines.js";
 import { downtimeOf } from "./downtime.js";
 
 /** Failed calls are retried well within this time, so after it the caller has stopped trying or succeeded. */
@@ -114,9 +115,15 @@ function isHeardSince(node: NodeState, time: number): boolean {
   return node.heard !== undefined && node.heard > time + SECOND;
 }
 
+/** Another server has just given way to a rival, who may have won. */
+function mayHaveLeaderBeyond(cluster: ClusterState, observer: NodeState): boolean {
+  return serversOf(cluster).some((server) => server !== observer && hasGivenWay(server));
+}
+
 /** A node that is itself cut off sees everybody else as failed. */
 export function isCutOff(cluster: ClusterState, observer: NodeState, now: number): boolean {
   if (observer.noLeader && !cluster.leaderless) return true;
+  if (observer.noLeader && mayHaveLeaderBeyond(cluster, observer)) return true;
   // A leader that was cut off would have stepped down.
   const isLeading = observer.watched && observer.role === "leader" && currentLeader(cluster)?.node === observer.name;
   if (observer.outages.size < 2 || isLeading) return false;
