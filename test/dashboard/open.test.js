@@ -7,7 +7,7 @@ import { startDashboard } from "./open.js";
 it("serves what analyze finds, takes no lines, and leaves nothing behind", async () => {
   const TMPDIR = newFolder();
   const { url, stop } = await startDashboard(["open", OUTAGE], { TMPDIR });
-  onTestFinished(() => stop());
+  onTestFinished(stop);
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:/);
   const report = JSON.parse((await cli(["analyze", OUTAGE, "--format", "json"])).stdout);
   expect((await ask(`${url}/api/v1/incidents`)).body).toEqual(report.incidents);
@@ -30,13 +30,13 @@ it("adds standard input to a copy of a store, and removes what an `open` that wa
   await cli(["analyze", file, "--store", store]);
   const stored = readFileSync(join(store, "quorumscope.duckdb"));
   const killed = await startDashboard(["open", "-", "--store", store], { TMPDIR }, outage["dc1-srv-02"]);
-  onTestFinished(() => killed.stop());
+  onTestFinished(killed.stop);
   expect(await filesAt(killed.url)).toEqual([{ file }, { file: "stdin" }]);
-  await killed.stop("SIGKILL");
+  await killed.kill();
   expect(readdirSync(TMPDIR)).toHaveLength(1);
 
   const { url, stop } = await startDashboard(["open", "--store", store], { TMPDIR });
-  onTestFinished(() => stop());
+  onTestFinished(stop);
   expect(await filesAt(url)).toEqual([{ file }]);
   await stop();
   expect(readdirSync(TMPDIR)).toEqual([]);
