@@ -25,7 +25,7 @@ export const orchestrators = [
   ),
   change(
     "pod-listed",
-    { peer: ref, status: string, crashLooping: boolean, restarts: number },
+    { peer: ref, status: string, crashLooping: boolean, restarts: number, unscheduled: flag },
     { transientPeers: true },
   ),
   change("lease", { lock: text, state: oneOf("acquired", "lost"), error: text }),

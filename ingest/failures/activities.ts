@@ -33,6 +33,8 @@ const ACTIVITIES = {
     "check ['\"][^'\"]{1,200}['\"] ",
     "(?:readiness|liveness|startup) probe|probe (?:failed|errored)",
   ),
+  /** kubeadm has started the kubelet, and asks whether it runs. */
+  "await-start": anyOf("\\[kubelet-check\\] "),
   "test-seal": anyOf("seal (?:health|backend may be|wrapper health)"),
   unseal: anyOf(
     "seal (?:configuration|wrapper|rewrap)",
@@ -44,7 +46,7 @@ const ACTIVITIES = {
   ),
   "mesh-ca": anyOf(
     "connect[ .]ca\\b|connectca\\.sign|\\bid=leaf\\b|connect-ca-leaf",
-    "\\bca (?:initialization|is uninitialized|has not finished|provider)",
+    "\\bca (?:initialization|is uninitialized|has not finished|provider|operation)",
     "(?:secondary|primary) (?:datacenter )?ca\\b|intermediate cert renew",
     failedTo("generat|sign|fetch|initializ|watch", "(?:ca root|root ca cert|leaf cert|intermediate)"),
   ),
@@ -82,7 +84,7 @@ const ACTIVITIES = {
     "failed to derive (?:vault|consul|si) token|failed artifact",
     "pre-?(?:run|start) (?:hook \\S{1,40} )?failed|failed to (?:setup|build) alloc|template failed|template: missing",
     "not restarting task.{1,200}unrecoverable",
-    "oom[- ]?killed|(?:exit code|exited with code):? 137",
+    "low on resource: memory|oom[- ]?killed|(?:exit code|exited with code):? 137",
   ),
   join: anyOf(
     "join (?:cluster |lan |wan |attempt )?failed|join retry exhausted|no servers to join|cannot discover",
@@ -144,7 +146,7 @@ export function activityOf(text: string): Activity | undefined {
 }
 
 const STEPS = {
-  memory: /oom[- ]?kill/i,
+  memory: /oom[- ]?kill|low on resource:? memory/i,
   killed: /code:? 137/i,
   image: /image|pull/i,
   volume: /volume|mount|csi/i,

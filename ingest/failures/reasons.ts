@@ -113,6 +113,7 @@ const SPECIFIC = {
     "invalid (?:auth |bearer )?token",
     "token (?:is |has )?expired",
     "missing client token",
+    "\\* lease expired",
     "authentication failed",
     "provide credentials",
     "no valid (?:providers|credential)",

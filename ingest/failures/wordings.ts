@@ -1,6 +1,7 @@
 // Which lines are failures when no level says so, and which failures end a process or its start.
 import { activityOf, UNPLACED, type Activity } from "./activities.js";
 import { anyOf } from "./phrases.js";
+import { isVague, reasonOf } from "./reasons.js";
 
 const FAILING = anyOf(
   "^(?:==> |\\* |\\[)?(?:error|err:|fatal|fail(?:ed|ure)|unable to|cannot |can't |could ?n[o']t |invalid )",
@@ -16,21 +17,28 @@ const FAILING = anyOf(
 /** These mean a failure anywhere: in a table's row, or in what is left of a line. */
 const TELLTALE = anyOf(
   "pleg is not healthy|networkpluginnotready|errimage|imagepullbackoff|container\\w{0,9}error|failed(?:mount|sched)",
+  "node was low on resource: memory|failed due to (?:progress deadline|unhealthy allocations)|kubelet is not healthy",
   "x509: |dial tcp |context deadline exceeded|: connection refused|: i/o timeout|: permission denied| is unhealthy",
 );
 
 const ANY_FAILING_WORD = /fail(?:ed|ure)|error|unable to/i;
+const CHAINED_ERROR = /\b(?:failed to|unable to|error) [^:]{1,200}: /i;
 /** These are told by words that prose and help texts have too. */
 const LOOSELY_WORDED = new Set<Activity>(["optional", "check-service", "store", "reload", "accept"]);
 
-function namesActivity(message: string): boolean {
-  const activity = ANY_FAILING_WORD.test(message) ? activityOf(`: ${message.slice(0, 2000)}`) : undefined;
-  return activity !== undefined && !LOOSELY_WORDED.has(activity);
+/** Wherever its start was cut, it says that something failed, and what or why. */
+function tellsOfFailure(message: string): boolean {
+  if (!ANY_FAILING_WORD.test(message)) return false;
+  const text = message.slice(0, 2000);
+  const activity = activityOf(`: ${text}`);
+  if (activity !== undefined && !LOOSELY_WORDED.has(activity)) return true;
+  const reason = CHAINED_ERROR.test(text) ? reasonOf(text) : "unknown";
+  return !isVague(reason) && reason !== "bad-configuration" && reason !== "version";
 }
 
 /** For a line with no level. */
 export function soundsFailed(message: string): boolean {
-  return FAILING.test(message) || TELLTALE.test(message) || endsStart(message) || namesActivity(message);
+  return FAILING.test(message) || TELLTALE.test(message) || endsStart(message) || tellsOfFailure(message);
 }
 
 const FAILING_AT_INFO = anyOf(
@@ -54,7 +62,7 @@ const ENDS_START = anyOf(
     "(?:core|storage|listener|seal|config|telemetry|service.registration|logger)",
   "^(?:error:? )?(?:flag provided but not defined|unknown (?:shorthand )?flag|invalid (?:argument|value) .{1,200} flag)",
   "^(?:startup error|command failed|failed to lock memory|error verifying flags|failed to verify flags)",
-  "^error execution phase ",
+  "^error execution phase |^cannot access data directory",
   "^(?:member \\w{1,20} has already been bootstrapped|error validating peerurls|cannot fetch cluster info|listen tcp )",
   "^(?:a storage backend|cluster address) must be",
   "^failed to (?:parse|get|resolve) (?:\\w{1,10} )?(?:advertise|bind) address",

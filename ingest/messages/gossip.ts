@@ -36,6 +36,14 @@ function conflict(f: Fields, ...keys: string[]): LogEvent {
   return { type: "node-conflict", peer: name ? { name } : undefined, over: "name", claimants };
 }
 
+/** Nomad says it of federated regions too, where each may have such a server. Its names end in the region. */
+function bootstrapConflict(f: Fields): LogEvent | false {
+  const [joining, existing] = [f.text("joining_peer"), f.text("existing_peer")].map((name) => name?.split(".").at(-1));
+  const names = [f.text("node_to_add", "joining_peer"), f.text("other", "existing_peer")];
+  const members = names.flatMap((name) => (name ? { name } : []));
+  return (!joining || !existing || joining === existing) && { type: "bootstrap-conflict", members };
+}
+
 const membership: MessageRow[] = [
   status("EventMemberJoin: <name> <address>", "alive").example(
     "2026-12-25T08:09:20.630Z [INFO]  agent.server.serf.lan: serf: EventMemberJoin: c1 10.77.15.7",
@@ -225,12 +233,7 @@ const serverHandling: MessageRow[] = [
       "skipping adding Raft peer because an existing peer is in bootstrap mode",
       "'<node_to_add>' and '<other>' are both in bootstrap mode",
     ],
-    (f) => ({
-      type: "bootstrap-conflict",
-      members: [f.text("node_to_add", "joining_peer"), f.text("other", "existing_peer")].flatMap((name) =>
-        name ? { name } : [],
-      ),
-    }),
+    bootstrapConflict,
   ).example(
     "2026-12-25T08:10:06.765Z [ERROR] agent.server: Two nodes are in bootstrap mode. Only one node should " +
       "be in bootstrap mode, not adding Raft peer.: node_to_add=node-a other=node-b",

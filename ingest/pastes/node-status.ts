@@ -9,7 +9,8 @@ const DISK_PRESSURE =
   /^DiskPressure +True |(?:low on resource:|Attempting to reclaim) (?:ephemeral-storage|nodefs|imagefs|inodes)|node ha[ds] conditions?: \[DiskPressure/;
 const STARTED_OFTEN = /\bNormal\s+(?:Created|Started)\s+\S+ \(x(\d+) over /;
 const BACKS_OFF = /\bBackOff\s.{0,200}Back-off restarting failed (?:docker )?container(?: \S+ in pod ([a-z0-9.-]+)_)?/;
-const UNINITIALIZED = /^(?:Initialized:? +false|\* (?:server is not yet|Vault is not) initialized)$/;
+const UNINITIALIZED =
+  /^(?:Initialized:? +false|\* (?:server is not yet|Vault is not) initialized)$| Initialized false Sealed true /;
 
 export interface NodeStatusState {
   name?: string;
@@ -89,7 +90,7 @@ export class NodeStatusReader implements PasteReader {
       this.out.emit("vault", { type: "seal", state });
       return true;
     }
-    if (!/^Sealed:? +true$/.test(text)) return false;
+    if (!/^Sealed:? +true$| Initialized true Sealed true /.test(text)) return false;
     const failure = readFailure({ level: "error", logger: "", message: "Vault is sealed", json: "" });
     this.out.emit("vault", failure);
     return true;

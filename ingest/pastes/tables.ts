@@ -8,9 +8,11 @@ const HEADER = /^(?:(?:Node|Name|NAME|NAMESPACE|ID|Time) {2,}[A-Z]|[-+ ]{8,}$|\|
 const CONSUL_MEMBER = /^(\S+) +(\S+:\d+) +(alive|failed|left|leaving) +(server|client) +\S+ +\d +(\S+)/;
 const NOMAD_MEMBER = /^(\S+) +(\S+) +(\d+) +(alive|failed|left|leaving) +(true|false) /;
 const RAFT_PEER = /^(\S+) +(?:(\S+) +)?(\S+:\d+) +(leader|follower) +(true|false)\b/;
-const NOMAD_NODE = /^([0-9a-f]{8}[0-9a-f-]*) +(?:\S+ +){1,2}(\S+) +\S+ +(?:true|false) +(?:in)?eligible +(\w+)/;
+const NOMAD_NODE = /^([0-9a-f]{8}[0-9a-f-]*) +(?:\S+ +){1,2}(\S+) +\S+ +(?:true|false) +(?:(?:in)?eligible +)?(\w+)/;
 const POD =
   /^(?:[a-z0-9-]+ +)?([a-z0-9][a-z0-9.-]*) +\d+\/\d+ +([A-Z][\w:/]+) +(\d+)(?: \([^)]*\))? +\d\w+(?: +(\d[\d.]+))?/;
+/** For ten minutes or more. */
+const LONG_PENDING = / Pending +0 +(?:\d{2,}m|\d+[hd])/;
 const KUBERNETES_NODE = /^([a-z0-9][a-z0-9.-]*) +(Ready|NotReady)\S* +\S+ +\d\w+ +v\d/;
 const ETCD_MEMBER =
   /^\|? *([0-9a-f]{10,16}) *[,|] *(?:un)?started *[,|] *(?:([^\s,|]+) *)?[,|] *(http[^\s,|]+)(?![^\s,|])(?:.*[,|] *(true))?/;
@@ -127,6 +129,7 @@ export class TableReader implements PasteReader {
           status: row[2]!,
           crashLooping: row[2]!.includes("CrashLoopBackOff"),
           restarts: Number(row[3]),
+          unscheduled: LONG_PENDING.test(text) || undefined,
         },
       ];
     } else if ((row = KUBERNETES_NODE.exec(text))) {

@@ -11,7 +11,7 @@ export const kubernetes = defineSystem({
     ports: [],
     words: ["kube", "kubelet"],
     phrases:
-      /kubelet|kubeadm|feature gate|execution phase|default-scheduler|\bpod\b|k8s\.io|\bk3s\b|rke2|rancher|kubernetes|agent configuration|PLEG|ErrImage|ImagePull|local etcd|data store connection|get CA certs|memory cgroup|flannel|\/registry\//i,
+      /kubelet|kubeadm|feature gate|execution phase|default-scheduler|\bpod\b|k8s\.io|\bk3s\b|rke2|rancher|kubernetes|agent configuration|PLEG|ErrImage|ImagePull|local etcd|data store connection|get CA certs|memory cgroup|low on resource|flannel|\/registry\//i,
   },
   tables: ["kubernetes", "processes"],
   // It has no raft of its own: what it logs of one is etcd's.

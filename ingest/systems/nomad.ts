@@ -12,7 +12,7 @@ export const nomad = defineSystem({
     ports: [4647, 4648],
     words: ["nomad"],
     phrases:
-      /(?:client|server) setup failed|fingerprint|\balloc(?:ation)?\b|must specify|Evaluation "|Task Group|plugin_dir|(?:HTTP|RPC|Serf) advertise/i,
+      /(?:client|server) setup failed|fingerprint|\balloc(?:ation)?\b|must specify|Evaluation "|Task Group|plugin_dir|deriving vault token|progress deadline|(?:HTTP|RPC|Serf) advertise/i,
   },
   tables: ["nomad", "hashicorp-raft", "gossip", "processes"],
   raft: HASHICORP_RAFT,

@@ -95,7 +95,7 @@ export const crashLoop = defineDetector<Facts>()({
       }));
       if (run.first === mark) Object.assign(process, { error: undefined, panicked: false });
       const exit = byItself ? "own-exit" : "exit";
-      const is = how === "exit" ? exit : "reason";
+      const is = how === "exit" || how === "gave-up" ? exit : "reason";
       if (error && (!process.error || (process.error.is !== "reason" && is === "reason")))
         process.error = { text: error, is, mark };
       process.program = program;

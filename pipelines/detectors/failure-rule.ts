@@ -93,6 +93,11 @@ export function failureFactsOf(
   return { operation, target: target ?? null, backend: backend ?? null, reason, error, ends, moments };
 }
 
+/** For a state that a pasted listing shows, with no error behind it. */
+export function listedFacts(error: string): FailureFacts {
+  return { operation: "", target: null, backend: null, reason: "unknown", error, ends: false, moments: 1 };
+}
+
 /** What follows a request to stop opens nothing. */
 function isPartOfStopping({ phase, reason }: NamedFailure): boolean {
   return phase === "stopping" || reason === "canceled";
@@ -212,8 +217,11 @@ export function defineFailureKind<Facts, Memory = undefined>(kind: FailureKind<F
     },
     toConfirm: `The same failure for ${kind.afterSeconds}s, with no success in between, would confirm it.`,
     atEnd,
-    asLastResort,
     ...kind,
+    asLastResort(context) {
+      asLastResort(context);
+      kind.asLastResort?.(context);
+    },
     on: { ...on, ...kind.on },
   });
 }

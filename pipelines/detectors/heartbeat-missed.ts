@@ -11,6 +11,8 @@ interface Facts {
   error: string | null;
   /** Other nodes that were marked down within a minute. */
   together: string[];
+  /** Only a pasted listing says so. */
+  listed?: boolean;
 }
 
 interface Memory {
@@ -18,6 +20,8 @@ interface Memory {
   /** When each node reported itself not ready, which it can only do by heartbeating. */
   unreadyAt: Map<string, number>;
   downAt: Map<string, number>;
+  /** The nodes that a pasted listing shows as down, with nothing to say why. */
+  listed: Map<string, Mark>;
 }
 
 /** Failed heartbeats within this time of the first are the same outage. */
@@ -43,7 +47,7 @@ export const heartbeatMissed = defineDetector<Facts>()({
     "resource-exhausted": "node",
     "storage-full": "node",
   },
-  memory: (): Memory => ({ failures: new Map(), unreadyAt: new Map(), downAt: new Map() }),
+  memory: (): Memory => ({ failures: new Map(), unreadyAt: new Map(), downAt: new Map(), listed: new Map() }),
 
   on: {
     "heartbeat-failed"({ error }, { node, memory, mark }) {
@@ -63,6 +67,7 @@ export const heartbeatMissed = defineDetector<Facts>()({
       const ownFailure = failure && (listed || recent(failure.mark.at, BOTH_SIDES_WITHIN)) ? failure : undefined;
       // A listing says neither why nor when, and a node that was stopped or drained is down on purpose.
       const explained = recent(memory.unreadyAt.get(name), SAME_TIME) || cluster.nodes.get(name)?.stop !== undefined;
+      if (listed && !explained) memory.listed.set(name, mark);
       if (explained || (listed && (!ownFailure || memory.downAt.has(name)))) return;
       // The servers may have reported this very node, under an ID that its own log never gives.
       const reported =
@@ -87,7 +92,14 @@ export const heartbeatMissed = defineDetector<Facts>()({
     },
   },
 
+  toConfirm: "The node's own log, or the servers', would show whether it failed or was stopped on purpose.",
+  asLastResort({ memory, suspect }) {
+    const facts = { error: null, together: [], listed: true };
+    for (const [name, mark] of memory.listed) suspect(name, { subjects: [name], since: mark, evidence: [mark], facts });
+  },
+
   forget({ memory, open }, dropOld) {
+    dropOld(memory.listed, ({ at }) => at);
     dropOld(memory.failures, ({ mark }) => mark.at);
     dropOld(memory.unreadyAt, (at) => at);
     dropOld(memory.downAt, (at, node) => (open(node) ? Infinity : at));
@@ -101,7 +113,7 @@ export const heartbeatMissed = defineDetector<Facts>()({
     const { commands, advice } = profileOf(story);
     const describe = commands.describeNode?.(node);
     return {
-      summary: `${node} missed its heartbeats and was marked ${advice.workloads?.nodeDown ?? "down"}, so its work is moved elsewhere${error ? `. Its own calls failed${quoted(error)}` : ""}${
+      summary: `${node} ${story.facts.listed ? "is listed as" : "missed its heartbeats and was marked"} ${advice.workloads?.nodeDown ?? "down"}, so its work is moved elsewhere${error ? `. Its own calls failed${quoted(error)}` : ""}${
         together.length > 0 ? `. So did ${listOf(together)} at about the same time` : ""
       }`,
       remedy: sentences(

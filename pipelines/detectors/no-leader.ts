@@ -18,6 +18,9 @@ type Context = DetectorContext<unknown, Facts, { afterSeconds: number; slowFailo
 /** A win this soon after the last round ends that campaign. After a longer gap, the logs have missed its end. */
 const STILL_CAMPAIGNING = MINUTE;
 
+/** A young cluster's restarts reach this term without any election failing. */
+const FEW_TERMS = 5;
+
 function finding(cluster: ClusterState, period: Leaderless, known: Facts | undefined): Finding<Facts> {
   const witnesses = serversOf(cluster).flatMap((server) => (server.noLeader ? server.name : []));
   const facts = {
@@ -31,7 +34,8 @@ function finding(cluster: ClusterState, period: Leaderless, known: Facts | undef
 function mayHaveJustStarted({ outages, start, configuration, campaign, noLeader }: NodeState): boolean {
   if (campaign && noLeader && noLeader.first.at < campaign.first.at) return false;
   return (
-    outages.size === 0 && (start !== undefined || configuration?.inferred === false || campaign?.lastTerm === undefined)
+    outages.size === 0 &&
+    (start !== undefined || configuration?.inferred === false || (campaign?.lastTerm ?? 0) <= FEW_TERMS)
   );
 }
 

@@ -1,8 +1,9 @@
 import { MINUTE } from "../../support/durations.js";
-import { defineFailureKind, type FailureFacts } from "./failure-rule.js";
+import type { Mark } from "../state/observation.js";
+import { defineFailureKind, listedFacts, type FailureFacts } from "./failure-rule.js";
 import { adviceFor, errorOf } from "./reason-advice.js";
 
-export const placementFailed = defineFailureKind<FailureFacts>({
+export const placementFailed = defineFailureKind<FailureFacts, { pending?: { pod: string; mark: Mark } }>({
   kind: "placement-failed",
   severity: "warning",
   afterSeconds: 60,
@@ -13,7 +14,16 @@ export const placementFailed = defineFailureKind<FailureFacts>({
   concern: ({ activity, reason }) =>
     activity === "schedule" && reason !== "no-leader" ? { key: "", subjects: [] } : undefined,
   facts: (facts) => facts,
+  memory: () => ({}),
+  asLastResort({ memory: { pending }, suspect }) {
+    if (!pending) return;
+    const { pod, mark } = pending;
+    suspect("", { subjects: [], since: mark, evidence: [mark], facts: listedFacts(`${pod} is still pending`) });
+  },
   on: {
+    "pod-listed"({ peer, unscheduled }, { memory, mark }) {
+      if (unscheduled) memory.pending ??= { pod: peer.name, mark };
+    },
     task({ state }, { episodes, resolve }) {
       if (state !== "placed") return;
       episodes.clear();

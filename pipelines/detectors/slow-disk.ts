@@ -1,5 +1,6 @@
 import type { Mark } from "../state/observation.js";
 import { extend, repeats, type Run } from "../state/run.js";
+import { MINUTE } from "../../support/durations.js";
 import { counted, duration, listOf } from "../../support/words.js";
 import { defineDetector, REPEATED } from "./detector.js";
 import { profileOf } from "../../ingest/systems/index.js";
@@ -17,6 +18,9 @@ interface Memory {
   /** Each node's slowest sync. */
   worst: Map<string, { took: number; mark: Mark }>;
 }
+
+/** One sync that takes this long is a lasting condition by itself. */
+const HUNG = MINUTE;
 
 export const slowDisk = defineDetector<Facts>()({
   kind: "slow-disk",
@@ -36,7 +40,7 @@ export const slowDisk = defineDetector<Facts>()({
       if (run.first === mark) Object.assign(memory, { syncs: 0, worst: new Map() });
       memory.syncs++;
       if (took > (memory.worst.get(node.name)?.took ?? 0)) memory.worst.set(node.name, { took, mark });
-      if (!repeats(run, limits.moments, limits.withinSeconds) && !context.open("")) return;
+      if (took < HUNG && !repeats(run, limits.moments, limits.withinSeconds) && !context.open("")) return;
       const worst = [...memory.worst.values()];
       const facts = { slowSyncs: memory.syncs, slowestMs: Math.round(Math.max(...worst.map((each) => each.took))) };
       context.raise("", {

@@ -50,6 +50,8 @@ export const splitBrain = defineDetector<Facts>()({
 
     "bootstrap-conflict"({ members }, context) {
       const { mark, memory } = context;
+      // Servers of different regions log it of each other too, which only their names would show.
+      if (members.length === 0) return;
       const { win, rival } = memory;
       const evidence = win && rival ? [mark, rival.mark, win.mark] : [mark];
       const facts: Facts = { why: "bootstrap-mode", term: rival?.term ?? null, clusterIds: [] };

@@ -65,6 +65,11 @@ function wasStarting({ phase, uptime = Infinity, reason }: NamedFailure): boolea
   return phase === "starting" || (phase === "ready" && uptime < STAYS_UP);
 }
 
+/** Vault heads its real error with one that only blames the configuration. */
+function isHeadingOf({ reason, error, operation }: NamedFailure, next: NamedFailure): boolean {
+  return reason === "bad-configuration" && error === operation && next.error !== next.operation;
+}
+
 function findingOf({ node, run, failure, mark }: FailedStarts): Finding<Facts> {
   const facts = { ...failureFactsOf(failure, run.moments), program: failure.program ?? null };
   return { subjects: [node], since: run.first, evidence: [mark, ...proofOf(run, 1)], facts };
@@ -87,9 +92,14 @@ function noteExit(node: string, words: Words, context: Context): void {
   }
   const key = keyOf(node, failure.program);
   const earlier = memory.failed.get(key);
-  const run = extend(earlier?.run, mark, { apart: ONE_EXIT, forgetAfter: limits.withinSeconds });
+  const isHeaded =
+    earlier !== undefined && isHeadingOf(earlier.failure, failure) && mark.at - earlier.mark.at <= LAST_WORDS;
+  const run = isHeaded
+    ? earlier.run
+    : extend(earlier?.run, mark, { apart: ONE_EXIT, forgetAfter: limits.withinSeconds });
   // Of one exit's lines, the first with a reason says most. A later start's reason is what must be mended now.
-  const keepsWords = earlier?.run === run && earlier.failure.reason !== "unknown" && run.recent.at(-1) !== mark;
+  const keepsWords =
+    earlier?.run === run && !isHeaded && earlier.failure.reason !== "unknown" && run.recent.at(-1) !== mark;
   const starts = { ...(keepsWords ? earlier : words), node, run, readyAt: undefined };
   memory.failed.set(key, starts);
   if (run.moments > 1) raise(key, starts, context);
@@ -136,7 +146,10 @@ export const startupFailed = defineDetector<Facts>()({
       if (failure.ends) noteExit(node.name, { failure, mark }, context);
       if (failure.ends) return;
       if (failure.level === "error") memory.lastErrors.set(keyOf(node.name, failure.program), { failure, mark });
-      if (STOPS_ANY_START.has(failure.reason) && failure.activity !== "run-task")
+      if (
+        failure.activity === "await-start" ||
+        (STOPS_ANY_START.has(failure.reason) && failure.activity !== "run-task")
+      )
         memory.unplaced ??= { failure, mark, node: node.name, run: extend(undefined, mark) };
     },
 
@@ -188,7 +201,12 @@ export const startupFailed = defineDetector<Facts>()({
 
   explain: ({ facts, subjects: [node] }) => ({
     summary: `${facts.program ? `${facts.program} on ` : ""}${node} failed to start${facts.moments > 1 ? ` ${counted(facts.moments, "time")}` : ""}: ${gist(facts.error)}`,
-    remedy: adviceFor(facts, `Mend what the error names on ${node}. Until then, every start will end the same way.`),
+    remedy: adviceFor(
+      facts,
+      facts.error === facts.operation
+        ? `If that error does not say what to mend, read the program's own last lines on ${node}: \`journalctl -u UNIT -n 50\`.`
+        : `Mend what the error names on ${node}. Until then, every start will end the same way.`,
+    ),
   }),
 
   runbook: {

@@ -164,6 +164,14 @@ export const vaultSealed = defineDetector<Facts>()({
     suspect(node ?? "", { subjects: node ? [node] : [], since: mark, evidence: [mark], facts });
   },
 
+  // Every new node says so after its start. Without the start, somebody has picked this line.
+  asLastResort({ cluster, memory: { uninitialized, started, catchingUp }, suspect }) {
+    const facts: Facts = { why: "uninitialized", error: null };
+    for (const [name, run] of uninitialized)
+      if (!started.has(name) && !catchingUp.has(name) && cluster.nodes.get(name)?.role === undefined)
+        suspect(name, { subjects: [name], since: run.first, evidence: proofOf(run), facts });
+  },
+
   explain(story) {
     const {
       facts: { why, error },
