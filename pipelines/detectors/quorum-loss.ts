@@ -53,7 +53,7 @@ const NOTICED_SHARE = 0.7;
 function reportedLoss({ cluster, now, limits }: Context, period: Leaderless): Loss | undefined {
   if (!serversOf(cluster).some((server) => server.noLeader)) return undefined;
   // A rival has reached that server and may have won, which its next seconds will show.
-  if (serversOf(cluster).some(hasGivenWay)) return undefined;
+  if (serversOf(cluster).some((server) => hasGivenWay(server, now))) return undefined;
   const voters = votersOf(cluster);
   // The far side of a split is out of reach, and yet may be a majority.
   if ((findPartition(cluster, now)?.majority.length ?? 0) >= majorityOf(voters)) return undefined;

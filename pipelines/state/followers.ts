@@ -22,7 +22,7 @@ function settlingTime(cluster: ClusterState): number {
 
 /** Then it is not their requests for votes that keep it from standing. */
 function isBeyondReachOfLeaderless(cluster: ClusterState, node: NodeState, now: number): boolean {
-  const others = serversOf(cluster).filter((server) => server !== node && server.noLeader && !hasGivenWay(server));
+  const others = serversOf(cluster).filter((server) => server !== node && server.noLeader && !hasGivenWay(server, now));
   return others.length > 0 && others.every(({ outages }) => isOngoing(outages.get(node.name), now));
 }
 
@@ -115,7 +115,7 @@ export const followers: Tracker = {
     const { cluster, node, mark } = context;
     if (!node?.watched || node.role !== "follower" || node.sealed || (node.noLeader?.last.at ?? 0) > mark.at) return;
     const endsPeriod = node.noLeader && serversOf(cluster).every((server) => server === node || !server.noLeader);
-    const isBeyondReach = hasGivenWay(node) && isBeyondReachOfLeaderless(cluster, node, context.now);
+    const isBeyondReach = hasGivenWay(node, context.now) && isBeyondReachOfLeaderless(cluster, node, context.now);
     if (!isBeyondReach && context.now < mark.at + QUIET_FOLLOWER) return context.wakeAt(mark.at + QUIET_FOLLOWER);
     if (isBeyondReach) node.gaveWayAt = mark.at;
     rejoin(context, node);

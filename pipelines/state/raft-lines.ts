@@ -27,7 +27,12 @@ export function hasOwnLogAt(node: NodeState, now: number): boolean {
   return node.roleAt !== undefined && (node.watched || now - (node.heard ?? 0) < LOG_JUST_ENDED);
 }
 
-/** It stood for election, went back to following, and its log goes on with no word of a missing leader. */
-export function hasGivenWay({ role, roleAt = -Infinity, campaign, noLeader, watched, stop }: NodeState): boolean {
-  return role === "follower" && campaign !== undefined && watched && !stop && (noLeader?.last.at ?? Infinity) <= roleAt;
+/** By then a server that gave way has a leader, has stood again, or has died without a word. */
+const SETTLED_WITHIN = 15 * SECOND;
+
+/** It has just gone back from standing to following, and its log goes on with no word of a missing leader. */
+export function hasGivenWay(node: NodeState, now: number): boolean {
+  const { role, roleAt = -Infinity, campaign, noLeader, watched, stop } = node;
+  if (role !== "follower" || !campaign || !watched || stop) return false;
+  return now - roleAt <= SETTLED_WITHIN && (noLeader?.last.at ?? Infinity) <= roleAt;
 }

@@ -116,14 +116,14 @@ function isHeardSince(node: NodeState, time: number): boolean {
 }
 
 /** Another server has just given way to a rival, who may have won. */
-function mayHaveLeaderBeyond(cluster: ClusterState, observer: NodeState): boolean {
-  return serversOf(cluster).some((server) => server !== observer && hasGivenWay(server));
+function mayHaveLeaderBeyond(cluster: ClusterState, observer: NodeState, now: number): boolean {
+  return serversOf(cluster).some((server) => server !== observer && hasGivenWay(server, now));
 }
 
 /** A node that is itself cut off sees everybody else as failed. */
 export function isCutOff(cluster: ClusterState, observer: NodeState, now: number): boolean {
   if (observer.noLeader && !cluster.leaderless) return true;
-  if (observer.noLeader && mayHaveLeaderBeyond(cluster, observer)) return true;
+  if (observer.noLeader && mayHaveLeaderBeyond(cluster, observer, now)) return true;
   // A leader that was cut off would have stepped down.
   const isLeading = observer.watched && observer.role === "leader" && currentLeader(cluster)?.node === observer.name;
   if (observer.outages.size < 2 || isLeading) return false;
