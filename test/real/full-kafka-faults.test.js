@@ -14,6 +14,8 @@ const FAULT_AT = 8;
 const SESSION_SECONDS = 6;
 const TIMEOUT = { timeout: 900_000 };
 const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
+/** A pause of a second ends a record that spans lines, so a run's timing would show if one were split. */
+const BEFORE_DATED_LINE = /(?<=\n)(?= *\d{4}-)/;
 
 let kafka, undisturbed;
 beforeAll(async () => void (kafka = await startKafka()));
@@ -27,7 +29,7 @@ function linesOf(cluster, second, start, outage) {
   const isFaulty = second === 2 + Math.floor(cluster / 2);
   if (cluster % 5 === 0) {
     const share = (lines) => lines.filter((_, n) => Math.floor((n * (SECONDS - 1)) / lines.length) === second).join("");
-    return Object.entries(outage).map(([node, log]) => [node, share(log.split(/(?<=\n)/))]);
+    return Object.entries(outage).map(([node, log]) => [node, share(log.split(BEFORE_DATED_LINE))]);
   }
   const filler = Array.from({ length: 10 }, (_, n) => chatter(time + n, `compaction ${second}.${n}`)).join("");
   const failed =
