@@ -8,8 +8,10 @@ import { findExports } from "../queries/export-paths.js";
 import type { Database } from "../queries/store/database.js";
 import type { Contents } from "../queries/load.js";
 import type { InputOptions } from "./options.js";
-import { progressBar } from "./progress.js";
+import { progressBar, type ProgressBar } from "./progress.js";
 import type { ScratchFolder } from "./store-copy.js";
+
+const LARGE_INPUT_BYTES = 400 << 20;
 
 export interface Setup {
   settings: Settings;
@@ -60,6 +62,17 @@ async function copyIfServed(store: string | undefined, paths: string[]): Promise
   );
 }
 
+/** Shows the progress, and keeps the heap in bounds once the input turns out to be large. */
+function watching(progress: ProgressBar): ProgressBar["update"] {
+  let isLarge = false;
+  return (read, total) => {
+    progress.update(read, total);
+    if (isLarge || Math.max(read, total) < LARGE_INPUT_BYTES) return;
+    isLarge = true;
+    void import("./garbage.js").then(({ limitGarbage }) => limitGarbage("largeInput"));
+  };
+}
+
 export function warnOfLoss({ file, cause }: Problem): void {
   process.stderr.write(`quorumscope: ${file}: ${cause}\n`);
 }
@@ -76,7 +89,7 @@ export async function withStore<Result>(
   const { usingStore } = await import("../queries/load.js");
   const copy = await copyIfServed(options.store, paths);
   const progress = progressBar();
-  const loading = { ...reading, settings, maskSecrets, derive, onLoss: warnOfLoss, onProgress: progress.update };
+  const loading = { ...reading, settings, maskSecrets, derive, onLoss: warnOfLoss, onProgress: watching(progress) };
   try {
     return await usingStore(copy?.path ?? options.store, paths, loading, (database, loaded) => {
       progress.clear();
@@ -102,7 +115,7 @@ export async function load(paths: string[], options: InputOptions, forReportOnly
   const progress = progressBar();
   try {
     return {
-      ...(await readInputs(paths, { ...reading, forReportOnly, onProgress: progress.update }, settings.messages)),
+      ...(await readInputs(paths, { ...reading, forReportOnly, onProgress: watching(progress) }, settings.messages)),
       settings,
     };
   } finally {

@@ -1,5 +1,4 @@
 // What the commands that keep running share.
-import { setFlagsFromString } from "node:v8";
 import { destination, pino, stdTimeFunctions, type Logger } from "pino";
 import { InputError } from "../../support/errors.js";
 import { maskSecrets } from "../../support/secrets.js";
@@ -21,12 +20,4 @@ export function stderrLogger(): Logger {
 /** Call it first, since a signal may come during the start. A second one ends the process, which loses nothing. */
 export function stopSignal(): Promise<string> {
   return new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
-}
-
-/** How far the heap may grow between full collections, in percent. A worker's is large, and each costs it seconds. */
-const HEAP_GROWTH = { serve: 30, worker: 50 };
-
-/** By itself V8 chooses from 10 to 300, and takes the marking that its other threads do to be free. */
-export function limitGarbage(command: keyof typeof HEAP_GROWTH): void {
-  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH[command]}`);
 }

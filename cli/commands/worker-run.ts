@@ -4,7 +4,8 @@ import { prepareArchive } from "../../queries/archive/folder.js";
 import { workerContext } from "../../fleet/worker/worker-context.js";
 import { listenForWorker } from "../../server/worker.js";
 import { loadConfig, setupOf } from "../config/load.js";
-import { checkFlags, limitGarbage, stderrLogger, stopSignal } from "./daemon.js";
+import { limitGarbage } from "../garbage.js";
+import { checkFlags, stderrLogger, stopSignal } from "./daemon.js";
 import { openKafka, requireKafkaConfig, type KafkaOptions } from "./kafka-options.js";
 
 export interface WorkerFlags extends KafkaOptions {

@@ -17,6 +17,9 @@ const PIECES_PER_HELPER = 2;
 /** A helper leaves a file that is larger than this many fair shares of what is left, since it cannot share it. */
 const MOST_SHARES = 1.2;
 
+/** In a larger input, the time that a budget saves is too small a part to be worth its memory. */
+const MOST_BYTES_WITH_BUDGET = 400 << 20;
+
 type ParsedFile = FileResult<ParsedSource>;
 
 export type Parsing = Pick<ParseOptions, "messages"> & Partial<ParseOptions>;
@@ -154,7 +157,11 @@ export async function parseFiles(
   const job: Job = {
     files,
     limits,
-    parsing: { ...parsing, budget: newBudget(), eventsPerBlock: blockSizeFor(files.length) },
+    parsing: {
+      ...parsing,
+      budget: total < MOST_BYTES_WITH_BUDGET ? newBudget() : undefined,
+      eventsPerBlock: blockSizeFor(files.length),
+    },
     threads,
     taken,
     bytesRead: new BigInt64Array(new SharedArrayBuffer(8)),
