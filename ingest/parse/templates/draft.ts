@@ -31,7 +31,7 @@ export interface Draft {
 
 const LOGRUS_TIME = 'time="';
 /** In a journal's tag, and in klog's header. */
-const PROCESS_ID = /\d+(?=\]: )|(?<=\.\d{6} +)\d+(?= \S+:\d+\] )/g;
+const PROCESS_ID = /(?<=\[)\d{1,10}(?=\]: )|(?<=\.\d{6} {1,7})\d{1,10}(?= \S{1,200}\] )/g;
 
 const byPlace = (a: Gap, b: Gap): number => a.from - b.from || a.to - b.to;
 

@@ -33,7 +33,7 @@ export class StampForm {
   static of(text: string, stamp: Stamp, offset: number): StampForm | undefined {
     const found = DAY_AND_TIME.exec(text.slice(0, offset + stamp.end));
     if (!found || stamp.wholeSeconds !== (found[1] === undefined)) return undefined;
-    const [day, ...time] = shifted(digitsIn(found[0], /\d+/g), found.index);
+    const [day, ...time] = shifted(digitsIn(found[0], /\d{1,9}/g), found.index);
     if (!day) return undefined;
     const gaps = [{ ...day, fits: day.to - day.from === 1 ? "[1-9]" : DAY_OF_MONTH }, ...time];
     const form = new StampForm(found.index, gaps, stamp);
