@@ -33,7 +33,7 @@ test("a lost quorum is one alert, which outlives a restart of Alertmanager and i
   const timeline = await quorumLossTimeline();
   for (const { incidents } of timeline) await step(incidents);
   const alerts = await first.alerts();
-  expect(alerts).toMatchObject([{ labels: { alertname: "peer-unreachable", cluster: "dc1", severity: "critical" } }]);
+  expect(alerts).toMatchObject([{ labels: { alertname: "quorum-loss", cluster: "dc1", severity: "critical" } }]);
   expect(alerts[0].annotations.subjects).toMatch(/dc1-srv-02.*dc1-srv-03/);
   expect(alerts[0].annotations.description).toContain("no-leader");
 
