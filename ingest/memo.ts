@@ -1,10 +1,10 @@
 import { detach } from "./line.js";
 
-/** Hits are counted over this many look-ups. */
-const TRIAL = 8192;
-/** With fewer, look-ups cost more than they save, and are left off for a while. */
-const FEWEST_HITS = TRIAL / 4;
-const REST = 16 * TRIAL;
+/** Hits are counted over as many look-ups as it has room for, and at least this many. */
+const SHORTEST_TRIAL = 8192;
+/** With a smaller share of hits, look-ups cost more than they save, and are left off for some trials' time. */
+const FEWEST_HITS = 1 / 4;
+const TRIALS_OF_REST = 16;
 const LONGEST_KEY = 2000;
 
 /** Remembers what a pure function gave for texts that keep coming back, in bounded memory. */
@@ -28,7 +28,7 @@ export class Memo<Value, Key extends string | number = string> {
     }
     const value = this.values.get(key);
     if (value !== undefined) this.hits++;
-    if (++this.lookUps === TRIAL) this.judge();
+    if (++this.lookUps >= Math.max(this.most, SHORTEST_TRIAL)) this.judge();
     return value;
   }
 
@@ -43,8 +43,8 @@ export class Memo<Value, Key extends string | number = string> {
   }
 
   private judge(): void {
-    if (this.hits < FEWEST_HITS) {
-      this.resting = REST;
+    if (this.hits < FEWEST_HITS * this.lookUps) {
+      this.resting = TRIALS_OF_REST * this.lookUps;
       this.values.clear();
     }
     this.lookUps = 0;

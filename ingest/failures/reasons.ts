@@ -305,7 +305,12 @@ function lastOf(table: Phrases): (text: string) => Reason | undefined {
   const groups = Object.values(table).map((phrases) => `(${phrases.join("|")})`);
   const pattern = new RegExp(groups.join("|"), "g");
   return (text) => {
-    const last = [...text.matchAll(pattern)].at(-1);
+    // `matchAll` would copy the pattern each time, which takes longer than the search.
+    let last: RegExpExecArray | undefined;
+    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+      last = match;
+      if (match[0] === "") pattern.lastIndex++;
+    }
     return last && reasons[last.findIndex((group, n) => n > 0 && group !== undefined) - 1];
   };
 }

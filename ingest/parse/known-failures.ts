@@ -33,8 +33,11 @@ export interface FailureReading {
 
 type Known = FailureReading & Pick<Line, "format" | "level" | "logger">;
 
-const known = new Memo<Known>();
-const sharedByContent = new Memo<SharedFailure>();
+/** They take about a kilobyte each. */
+const MOST_KNOWN = 32_768;
+
+const known = new Memo<Known>(MOST_KNOWN);
+const sharedByContent = new Memo<SharedFailure>(MOST_KNOWN);
 
 function shared(failure: Failure): SharedFailure {
   const key = JSON.stringify(failure);
