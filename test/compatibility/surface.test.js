@@ -139,7 +139,8 @@ const PARTS = {
     const text = (await serverMetrics((await pagingService()).service).text()) + (await fleetMetrics());
     return [
       ...[...text.matchAll(/^# TYPE (.*)/gm)].map(([, nameAndType]) => nameAndType),
-      ...[...text.matchAll(/^(\w+)\{(.*)\}/gm)].flatMap(([, name, labels]) =>
+      // Node's own have labels only once something has happened, such as a garbage collection.
+      ...[...text.matchAll(/^(?!nodejs_)(\w+)\{(.*)\}/gm)].flatMap(([, name, labels]) =>
         [...labels.matchAll(/(\w+)="/g)].map(([, label]) => `${name} {${label}}`),
       ),
     ];
