@@ -52,18 +52,21 @@ export class Line {
   }
 }
 
+/** A last line without a newline counts as if it had one. */
+export function startOfNextLine(text: string, start: number): number {
+  return text.indexOf("\n", start) + 1 || text.length + 1;
+}
+
 /** Where the text of a line ends, if the next one begins at `after`. */
 export function endOfLine(text: string, after: number): number {
   return after >= 2 && text.charCodeAt(after - 2) === 13 ? after - 2 : after - 1;
 }
 
 /** `text` holds whole lines. A newline at its very end does not start another. */
-export function forEachLine(text: string, take: (raw: string, nth: number) => void): void {
-  for (let start = 0, nth = 0; start < text.length; nth++) {
-    let end = text.indexOf("\n", start);
-    if (end < 0) end = text.length;
-    take(text.slice(start, end > start && text.charCodeAt(end - 1) === 13 ? end - 1 : end), nth);
-    start = end + 1;
+export function forEachLine(text: string, take: (raw: string) => void): void {
+  for (let start = 0, after; start < text.length; start = after) {
+    after = startOfNextLine(text, start);
+    take(text.slice(start, endOfLine(text, after)));
   }
 }
 

@@ -10,7 +10,7 @@ import { readHeading } from "../pastes/headings.js";
 import { Pastes } from "../pastes/index.js";
 import type { PasteOutput, Quote } from "../pastes/paste.js";
 import { newParserState, type ParserState } from "./parser-state.js";
-import { detach, detachAll, endOfLine, Line } from "../line.js";
+import { detach, detachAll, endOfLine, Line, startOfNextLine } from "../line.js";
 import type { UserMessage } from "../messages/user-messages.js";
 import type { LineCounts, LineRecord, ParsedEvent, ParsedSource, LoggingProcess } from "../parsed.js";
 import { patternIdOf } from "../patterns/pattern.js";
@@ -103,7 +103,7 @@ export class SourceParser {
     const line = (this.line = new Line());
     for (let start = 0, after; start < text.length; start = after) {
       if (templates && this.isBetweenRecords) start = this.repeater.takeLines(templates, text, start, line);
-      after = text.indexOf("\n", start) + 1 || text.length + 1;
+      after = startOfNextLine(text, start);
       const end = endOfLine(text, after);
       const raw = text.slice(start, end);
       line.reset(raw, plain);

@@ -1,6 +1,6 @@
 // Takes the lines that have a template, by doing again what the parser did for an earlier one.
 import { MINUTE } from "../../../support/durations.js";
-import { detach, endOfLine, type Line } from "../../line.js";
+import { detach, endOfLine, startOfNextLine, type Line } from "../../line.js";
 import type { PatternCounter, TallyEntry } from "../../patterns/tally.js";
 import type { SourceClock } from "../../time/source-clock.js";
 import type { Clock } from "../../time/stamps.js";
@@ -197,7 +197,7 @@ export class Repeater {
   private quoteLastLines(tallies: TallyEntry[], text: string, afterLine: number): void {
     for (const entry of tallies) {
       if (entry.tally.last.line <= afterLine) continue;
-      const end = endOfLine(text, text.indexOf("\n", entry.lastAt) + 1);
+      const end = endOfLine(text, startOfNextLine(text, entry.lastAt));
       this.parsing.patterns?.quoteLast(entry, text.slice(entry.lastAt, end));
     }
   }
