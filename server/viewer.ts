@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import type { DashboardHost } from "./app.js";
 import { newApi, requestListener } from "./http/api.js";
 import { dashboard, isBrowser } from "./http/dashboard.js";
-import { asMedia, endpoint, listRoutes } from "./http/endpoint.js";
+import { asMedia, endpoint, listRoutes, ROOT_ENDPOINT } from "./http/endpoint.js";
 import { Listener } from "./http/listener.js";
 import { queryRoutes } from "./http/routes/sql.js";
 import { stateRoutes } from "./http/routes/diagnosis.js";
@@ -20,15 +20,8 @@ interface Viewer extends DashboardHost {
 
 const viewerApi = newApi<Viewer>();
 
-viewerApi.openapi(
-  endpoint({
-    method: "get",
-    path: "/",
-    role: null,
-    summary: "List the routes; a browser gets the dashboard",
-    responses: { 200: asMedia("application/json") },
-  }),
-  (c) => (isBrowser(c) ? dashboard(c, "open") : c.json({ name: "quorumscope", routes: listRoutes(viewerApi) })),
+viewerApi.openapi(ROOT_ENDPOINT, (c) =>
+  isBrowser(c) ? dashboard(c, "open") : c.json({ name: "quorumscope", routes: listRoutes(viewerApi) }),
 );
 
 viewerApi.openapi(

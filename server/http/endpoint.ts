@@ -122,3 +122,11 @@ export function listRoutes({ openAPIRegistry }: Pick<OpenAPIHono, "openAPIRegist
     return { method: method.toUpperCase(), path, token: token as TokenRole | null, summary };
   });
 }
+
+export const ROOT_ENDPOINT = endpoint({
+  method: "get",
+  path: "/",
+  role: null,
+  summary: "List the routes; a browser gets the dashboard",
+  responses: { 200: asMedia("application/json") },
+});

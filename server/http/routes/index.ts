@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { App } from "../../app.js";
 import { newApi } from "../api.js";
 import { dashboard, isBrowser } from "../dashboard.js";
-import { asJson, asMedia, endpoint, listRoutes } from "../endpoint.js";
+import { asJson, endpoint, listRoutes, ROOT_ENDPOINT } from "../endpoint.js";
 import { statusShape } from "../shapes.js";
 import { ingestRoutes } from "./ingest.js";
 import { operationRoutes } from "./operation.js";
@@ -35,25 +35,16 @@ export function openApiDocument(version: string): { openapi: string } {
   return serverApi.getOpenAPI31Document({ openapi: "3.1.0", info: { title: "quorumscope", version } });
 }
 
-serverApi.openapi(
-  endpoint({
-    method: "get",
-    path: "/",
-    role: null,
-    summary: "List the routes; a browser gets the dashboard",
-    responses: { 200: asMedia("application/json") },
-  }),
-  (c) => {
-    if (isBrowser(c)) return dashboard(c, "serve");
-    const about = {
-      name: "quorumscope",
-      version: c.env.app.version,
-      description: ABOUT,
-      routes: listRoutes(serverApi),
-    };
-    return c.body(`${JSON.stringify(about, null, 2)}\n`, 200, { "content-type": "application/json" });
-  },
-);
+serverApi.openapi(ROOT_ENDPOINT, (c) => {
+  if (isBrowser(c)) return dashboard(c, "serve");
+  const about = {
+    name: "quorumscope",
+    version: c.env.app.version,
+    description: ABOUT,
+    routes: listRoutes(serverApi),
+  };
+  return c.body(`${JSON.stringify(about, null, 2)}\n`, 200, { "content-type": "application/json" });
+});
 
 serverApi.route("/", ingestRoutes);
 serverApi.route("/", stateRoutes);
