@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { alertsSchema } from "../dist/alerts/config.js";
-import { limitGarbage } from "../dist/cli/garbage.js";
+import { limitGarbage } from "../dist/cli/tuning.js";
 import { rowObjects } from "../dist/queries/library.js";
 import { runQuery } from "../dist/queries/run.js";
 import { openLiveService } from "../dist/server/runtime/open.js";

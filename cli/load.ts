@@ -2,6 +2,7 @@ import { InputError } from "../support/errors.js";
 import type { Input } from "../ingest/input.js";
 import type { Problem } from "../ingest/sources/files/source.js";
 import type { Outcome } from "../pipelines/engine/replay.js";
+import { LARGE_INPUT_BYTES } from "../ingest/parse/pool.js";
 import { readInputs, type ReadingOptions } from "../ingest/parse/read.js";
 import type { Settings } from "../pipelines/detectors/settings.js";
 import { findExports } from "../queries/export-paths.js";
@@ -10,8 +11,9 @@ import type { Contents } from "../queries/load.js";
 import type { InputOptions } from "./options.js";
 import { progressBar, type ProgressBar } from "./progress.js";
 import type { ScratchFolder } from "./store-copy.js";
+import { limitCompiling, limitGarbage } from "./tuning.js";
 
-const LARGE_INPUT_BYTES = 400 << 20;
+const SIZABLE_INPUT_BYTES = 1 << 20;
 
 export interface Setup {
   settings: Settings;
@@ -62,14 +64,15 @@ async function copyIfServed(store: string | undefined, paths: string[]): Promise
   );
 }
 
-/** Shows the progress, and keeps the heap in bounds once the input turns out to be large. */
+/** Shows the progress, and sets V8 up for the input's size once that is known. */
 function watching(progress: ProgressBar): ProgressBar["update"] {
-  let isLarge = false;
+  let seen = 0;
   return (read, total) => {
     progress.update(read, total);
-    if (isLarge || Math.max(read, total) < LARGE_INPUT_BYTES) return;
-    isLarge = true;
-    void import("./garbage.js").then(({ limitGarbage }) => limitGarbage("largeInput"));
+    const size = Math.max(read, total);
+    if (seen < SIZABLE_INPUT_BYTES && size >= SIZABLE_INPUT_BYTES) limitCompiling();
+    if (seen < LARGE_INPUT_BYTES && size >= LARGE_INPUT_BYTES) limitGarbage("largeInput");
+    seen = Math.max(seen, size);
   };
 }
 

@@ -7,7 +7,7 @@ import { serverSchema } from "../../server/config.js";
 import { DEFAULT_STORE } from "../../server/locator.js";
 import { startServer } from "../../server/server.js";
 import { loadConfig, setupOf } from "../config/load.js";
-import { limitGarbage } from "../garbage.js";
+import { limitGarbage } from "../tuning.js";
 import { checkFlags, stderrLogger, stopSignal } from "./daemon.js";
 import { liveInputsOf, type LiveInputOptions } from "./input-options.js";
 import { kafkaConfigOf, openKafka, type KafkaOptions } from "./kafka-options.js";

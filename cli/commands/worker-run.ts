@@ -4,7 +4,7 @@ import { prepareArchive } from "../../queries/archive/folder.js";
 import { workerContext } from "../../fleet/worker/worker-context.js";
 import { listenForWorker } from "../../server/worker.js";
 import { loadConfig, setupOf } from "../config/load.js";
-import { limitGarbage } from "../garbage.js";
+import { limitGarbage } from "../tuning.js";
 import { checkFlags, stderrLogger, stopSignal } from "./daemon.js";
 import { openKafka, requireKafkaConfig, type KafkaOptions } from "./kafka-options.js";
 

@@ -1,4 +1,5 @@
 import { unwrap } from "./index.js";
+import { isPlain } from "./plain.js";
 import { unwrapUnknown } from "./prefixes.js";
 import { skipSpaces, type Line } from "../line.js";
 import { isDigit } from "../time/stamps.js";
@@ -17,17 +18,6 @@ import {
 const MOST_ENVELOPES = 6;
 // eslint-disable-next-line no-control-regex -- colour codes begin with the escape character
 const COLOURS = /\x1b\[[0-9;]*[A-Za-z]/g;
-
-/** Terminals put in colour codes, and web pages and chat programs no-break spaces, curly quotes and HTML's escapes. */
-export function isPlain(text: string): boolean {
-  return (
-    !text.includes("\x1b") &&
-    !text.includes("\u00a0") &&
-    !text.includes("&gt;") &&
-    !text.includes("&quot;") &&
-    !text.includes("“")
-  );
-}
 
 function asWritten(text: string): string {
   const plain = text.replace(COLOURS, "").replaceAll("\u00a0", " ");

@@ -8,6 +8,10 @@ export interface EventTraits<Key = string, NumericKey = string, Values = object>
    * lasts a whole second.
    */
   fold?: { by?: Key[]; worst?: NumericKey; storms?: true };
+  /** It is logged over and over while a state lasts, as are those that fold, so only the first is news. */
+  recurs?: true;
+  /** Once it has gone on for a while, the engine learns as much from one every few seconds. */
+  isSparable?(this: void, event: Values): boolean;
   /** The check or service that it is about, if saying the same of that once more changes no state. */
   restates?(this: void, event: Values): string | undefined;
   /** Without a timestamp it takes that of the next line, as a banner does, and not that of the last, as a panic does. */

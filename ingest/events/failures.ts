@@ -45,7 +45,10 @@ export const failures = [
       notAfter: text,
       notBefore: text,
     },
-    { fold: { by: ["operation", "target", "reason", "subject", "ends"], worst: "lasted", storms: true } },
+    {
+      fold: { by: ["operation", "target", "reason", "subject", "ends"], worst: "lasted", storms: true },
+      isSparable: ({ ends, final, lasted }) => !ends && !final && lasted === undefined,
+    },
   ),
   change("process-phase", { phase, program: text }),
   // The parser keeps this one to itself.

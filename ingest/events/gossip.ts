@@ -11,7 +11,7 @@ export const gossipEvents = [
       pool: optional(oneOf("lan", "wan")),
       listed: flag,
     },
-    { transientPeers: true, landmark: true, identifies: ["pool"] },
+    { recurs: true, transientPeers: true, landmark: true, identifies: ["pool"] },
   ),
   // TCP reaches the member, and UDP does not.
   change("udp-blocked", { peer: ref }, { transientPeers: true }),

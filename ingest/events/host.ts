@@ -3,8 +3,8 @@ import { change, symptom } from "./declare.js";
 import { boolean, count, flag, number, oneOf, optional, ref, string, text } from "./fields.js";
 
 export const host = [
-  symptom("slow-sync", { took: number }),
-  change("stalled", { by: count }),
+  symptom("slow-sync", { took: number }, { recurs: true }),
+  change("stalled", { by: count }, { recurs: true }),
   symptom("slow-request", { took: count }, { fold: { worst: "took" } }),
   symptom("leader-changed-error", {}, { fold: {}, raft: true }),
   change("defragmentation", { done: boolean }),

@@ -26,7 +26,7 @@ export const identity = [
   change(
     "peers-named",
     { members, datacenter: text, servers: flag },
-    { identifies: ["datacenter", "servers"], voterList: "within" },
+    { recurs: true, identifies: ["datacenter", "servers"], voterList: "within" },
   ),
 ] as const;
 

@@ -8,7 +8,7 @@ export const elections = [
   change(
     "campaign",
     { stage: number, term: count, peer: optional(ref), stored: flag },
-    { raft: true, ownAddress: true, landmark: true, reportsNoLeader: true },
+    { recurs: true, raft: true, ownAddress: true, landmark: true, reportsNoLeader: true },
   ),
   change("election-won", { term: count, quorum: count }, { raft: true, ownAddress: true, landmark: true }),
   change(
@@ -28,13 +28,13 @@ export const elections = [
   change("leading", {}, { fold: {}, voterList: "within" }),
   change("leader-failed", { error: text }, { raft: true }),
   change("leadership-transfer", { peer: optional(ref) }),
-  change("leader-missing", {}, { fold: {}, raft: true, reportsNoLeader: true }),
+  change("leader-missing", {}, { fold: {}, isSparable: () => true, raft: true, reportsNoLeader: true }),
   change("write-committed", {}),
   change("not-a-voter", {}, { reportsNoLeader: true }),
   change(
     "vote-requested",
     { peer: ref, term: count, preVote: flag, lastIndex: count },
-    { raft: true, voterList: "within" },
+    { recurs: true, raft: true, voterList: "within" },
   ),
   change(
     "vote-received",
@@ -65,7 +65,7 @@ export const configurationEvents = [
     },
     { raft: true, voterList: "ends" },
   ),
-  change("voter-listed", { peer: ref }, { raft: true, voterList: "within" }),
+  change("voter-listed", { peer: ref }, { recurs: true, raft: true, voterList: "within" }),
   change("replication-started", { peer: ref }, { raft: true, voterList: "within" }),
   change("member-added", { peer: ref, learner: flag }, { raft: true }),
   change("member-removed", { peer: ref }),
@@ -99,7 +99,7 @@ export const replication = [
       reason,
       silentFor: count,
     },
-    { fold: { by: ["via", "error"], worst: "silentFor" }, raft: true },
+    { fold: { by: ["via", "error"], worst: "silentFor" }, isSparable: ({ silentFor }) => silentFor === undefined, raft: true },
   ),
   change("peer-reached", { peer: ref }, { raft: true }),
   change("append-rejected", { peer: optional(ref) }, { raft: true }),

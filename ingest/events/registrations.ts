@@ -24,7 +24,8 @@ export const registrationEvents = [
       error: text,
       once: flag,
     },
-    { ownNodeOnly, restates: ({ check, status }) => (status === "passing" ? check : undefined) },
+    {
+ownNodeOnly, recurs: true, isSparable: ({ once }) => !once, restates: ({ check, status }) => (status === "passing" ? check : undefined) },
   ),
   change(
     "register-call",
@@ -39,7 +40,7 @@ export const registrationEvents = [
       failures: count,
       service: text,
     },
-    { fold: { by: ["error"], worst: "failures" } },
+    { fold: { by: ["error"], worst: "failures" }, isSparable: ({ failures }) => failures === undefined },
   ),
   // How many registrations an orchestrator made and removed in one pass.
   change("sync-counted", { registered: number, deregistered: number }),

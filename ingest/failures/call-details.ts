@@ -54,7 +54,7 @@ const SERVED_PATH = detail(String.raw`${IN_PATH}(?:(?:d(?!eregister)|[?&](?!dc=|
   before: "method=[A-Z]{3,7} (?:url|path)",
   after: " |$",
 });
-const TIMING = detail(String.raw`\d[\d.]{0,20}[nµm]?s`, "0s", {
+const TIMING = detail(String.raw`\d[\d.]{0,20}(?:n|µ|m)?s`, "0s", {
   lead: "=",
   before: " (?:backoff|backoff time|duration|latency|retry|time|took)",
   after: " |$",

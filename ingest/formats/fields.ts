@@ -12,7 +12,7 @@ const UNITS: Record<string, number> = {
 };
 const DURATION_PART = /(\d{1,12}(?:\.\d{1,12})?)(ms|µs|μs|us|ns|h|m|s)/g;
 
-export const UNDER_A_SECOND = /^\d{1,3}(?:\.\d+)?[nµm]s/;
+export const UNDER_A_SECOND = /^\d{1,3}(?:\.\d+)?(?:n|µ|m)s/;
 
 /** Go's `1m3.5s`, in milliseconds. */
 export function parseDuration(text: string | undefined): number | undefined {
@@ -93,8 +93,8 @@ export class Fields {
   }
 
   /**
-   * `start` begins with `^`, and matches no space or quote. Ask this first of a very common message: a rule
-   * that reads no more of a value is run once for all the lines that answer alike.
+   * `start` begins with `^`, matches no space or quote, and has only ASCII within brackets. Ask this first of a very
+   * common message: a rule that reads no more of a value is run once for all the lines that answer alike.
    */
   startsWith(key: string, start: RegExp): boolean {
     return start.test(this.field(key) ?? "");

@@ -1,6 +1,7 @@
 import type { EventType, LogEvent } from "../events.js";
 import type { EventTraits } from "../events/declare.js";
 import { traitsOf } from "../events/index.js";
+import { detach, detachAll } from "../line.js";
 import type { Quote } from "../pastes/paste.js";
 import type { LineCounts, ParsedEvent, LoggingProcess } from "../parsed.js";
 import type { SourceClock } from "../time/source-clock.js";
@@ -55,6 +56,7 @@ export class AddedEvent {
   /** The event that last stood for it. */
   folded: ParsedEvent | undefined = undefined;
   subject: Subject | undefined = undefined;
+  isDetached = false;
 
   constructor(
     readonly event: LogEvent,
@@ -88,7 +90,7 @@ export class EventList {
     const { time, clock } = ownTime === undefined ? latest : { time: ownTime, clock: "zoned" as const };
     const added = new AddedEvent(event, writer.index, traitsOf(event));
     this.noted?.push(added);
-    const parsed = this.take(added, at.line, at.text, time, clock, borrowedTime);
+    const parsed = this.take(added, { line: at.line, text: detach(at.text) }, time, clock, borrowedTime);
     if (!parsed) return;
     // A banner or a caught signal belongs to the lines after it; a panic, to those before.
     const leads = borrowedTime && (added.traits.precedesItsLines || this.open.awaitingTime.length > 0);
@@ -102,9 +104,9 @@ export class EventList {
     return subject !== undefined && this.isRestatement(subject, time);
   }
 
-  /** For a line that has a timestamp of its own. Undefined if it is only counted. */
-  addAgain(added: AddedEvent, line: number, text: string, time: number, clock: Clock): ParsedEvent | undefined {
-    return this.take(added, line, text, time, clock, false);
+  /** For a line that has a timestamp of its own, and a text that is detached. Undefined if it is only counted. */
+  addAgain(added: AddedEvent, at: Quote, time: number, clock: Clock): ParsedEvent | undefined {
+    return this.take(added, at, time, clock, false);
   }
 
   private isRestatement(subject: Subject, time: number): boolean {
@@ -115,22 +117,25 @@ export class EventList {
 
   private take(
     added: AddedEvent,
-    line: number,
-    text: string,
+    at: Quote,
     time: number,
     clock: Clock,
     borrowedTime: boolean,
   ): ParsedEvent | undefined {
     const { event, writer, traits } = added;
+    const { line } = at;
     const rule = borrowedTime ? undefined : added.rule;
     const flood = rule && this.floodOf(added, time, line);
-    added.folded = flood && fold(flood, rule, event, time, line, text);
+    added.folded = flood && fold(flood, rule, event, time, at);
     if (added.folded) return undefined;
     const ownTime = borrowedTime ? NaN : time;
     added.subject ??= this.dropping?.restatements.subjectOf(event, traits, writer);
     if (added.subject && this.isRestatement(added.subject, ownTime)) return undefined;
     this.dropping?.restatements.keep(event, added.subject, writer, ownTime);
-    const parsed = { event, writer, line, text, time, clock, borrowedTime, repeats: 1, span: 0 };
+    // A slice would keep its whole block of text alive, and the garbage collector would have to copy that.
+    if (!added.isDetached) detachAll(event);
+    added.isDetached = true;
+    const parsed = { event, writer, line, text: at.text, time, clock, borrowedTime, repeats: 1, span: 0 };
     if (flood) keepInFlood(flood, rule, parsed);
     added.folded = parsed;
     this.events.push(parsed);

@@ -5,6 +5,7 @@ import type { EventType, LogEvent, Ref } from "../events.js";
 import type { EventTraits } from "../events/declare.js";
 import { detach } from "../line.js";
 import type { ParsedEvent } from "../parsed.js";
+import type { Quote } from "../pastes/paste.js";
 import { withoutCallerPort } from "../refs.js";
 
 /** Milliseconds. Detectors count lines within a second as one moment, so folding these changes no count. */
@@ -31,9 +32,9 @@ export interface Flood {
 /** By writer and subject. */
 export type Floods = Map<number, Map<string, Flood[]>>;
 
-function subjectOf(event: LogEvent): string {
-  const { peer, service } = event as { peer?: Ref; service?: string };
-  return peer ? (peer.id ?? peer.name ?? withoutCallerPort(peer.address ?? "")) : (service ?? "");
+export function subjectOf(event: LogEvent): string {
+  const { peer, service, check } = event as { peer?: Ref; service?: string; check?: string };
+  return peer ? (peer.id ?? peer.name ?? withoutCallerPort(peer.address ?? "")) : (service ?? check ?? "");
 }
 
 /** A new one begins at `time` and `line`. */
@@ -53,7 +54,7 @@ function isSameError(a: unknown, b: unknown): boolean {
   return a.replace(CALLER_PORT, "") === b.replace(CALLER_PORT, "");
 }
 
-function agree(a: Record<string, unknown>, b: Record<string, unknown>, by: string[]): boolean {
+export function agree(a: Record<string, unknown>, b: Record<string, unknown>, by: string[]): boolean {
   for (const name of by) if (a[name] !== b[name] && !(name === "error" && isSameError(a[name], b[name]))) return false;
   return true;
 }
@@ -95,9 +96,9 @@ export function fold(
   rule: FoldRule,
   event: LogEvent,
   time: number,
-  line: number,
-  text: string,
+  at: Quote,
 ): ParsedEvent | undefined {
+  const { line } = at;
   if (!isInMoment(flood, rule, time)) {
     flood.since = time;
     flood.line = line;
@@ -109,7 +110,7 @@ export function fold(
   const n = placeOfVariant(kept, event, rule.by);
   if (n === kept.length) return undefined;
   const first = kept[n]!;
-  if (first.time === time && first.text === text) {
+  if (first.time === time && first.text === at.text) {
     // A copy is counted as one later on.
     flood.since = time;
     flood.line = line;

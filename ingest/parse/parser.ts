@@ -5,12 +5,13 @@ import { EventList, type AddedEvent } from "./event-list.js";
 import { Interpreter } from "./interpreter.js";
 import { readWording } from "./message-reading.js";
 import { expectedSystem } from "./line-kinds.js";
-import { isPlain, readLine } from "../envelopes/read-line.js";
+import { isPlain } from "../envelopes/plain.js";
+import { readLine } from "../envelopes/read-line.js";
 import { readHeading } from "../pastes/headings.js";
 import { Pastes } from "../pastes/index.js";
 import type { PasteOutput, Quote } from "../pastes/paste.js";
 import { newParserState, type ParserState } from "./parser-state.js";
-import { detach, detachAll, endOfLine, Line, startOfNextLine } from "../line.js";
+import { detach, detachAll, forEachLine, Line } from "../line.js";
 import type { UserMessage } from "../messages/user-messages.js";
 import type { LineCounts, LineRecord, ParsedEvent, ParsedSource, LoggingProcess } from "../parsed.js";
 import { patternIdOf } from "../patterns/pattern.js";
@@ -26,6 +27,7 @@ import { quotable } from "../quotes.js";
 import { sharedTemplates, type LineTemplates } from "./templates/index.js";
 import type { Outcome } from "./templates/effects.js";
 import { Repeater } from "./templates/repeater.js";
+import type { Scan } from "./templates/scan.js";
 import type { LineTemplate } from "./templates/template.js";
 
 /** Turns one source's lines into events. It does no I/O, and knows nothing of other sources. */
@@ -97,20 +99,35 @@ export class SourceParser {
 
   /** `text` holds whole lines. */
   pushText(text: string): void {
+    const { templates } = this;
     const plain = isPlain(text);
-    const templates = plain ? this.templates : null;
+    if (!plain || !templates) {
+      this.line = new Line();
+      return forEachLine(text, (raw) => this.takeRaw(raw, plain));
+    }
+    for (let from = 0; from < text.length;) {
+      const scan = templates.scan(text, from);
+      from = scan.starts[scan.lines]!;
+      this.pushScanned(scan, 0);
+    }
+  }
+
+  /** The lines from `from` on, which are plain and have been scanned for this parser's templates. */
+  pushScanned(scan: Scan, from: number): void {
+    const templates = this.templates!;
     // Storing a new string in an old object costs the garbage collector a note each time.
     const line = (this.line = new Line());
-    for (let start = 0, after; start < text.length; start = after) {
-      if (templates && this.isBetweenRecords) start = this.repeater.takeLines(templates, text, start, line);
-      after = startOfNextLine(text, start);
-      const end = endOfLine(text, after);
-      const raw = text.slice(start, end);
-      line.reset(raw, plain);
-      readLine(line, this.fragments.incomplete);
-      this.takeLine(raw);
-      if (line.format !== undefined) templates?.learnFrom(text, start, after);
+    for (let n = from; n < scan.lines; n++) {
+      if (this.isBetweenRecords) n = this.repeater.takeLines(templates, scan, n, line);
+      this.takeRaw(scan.line(n), true);
+      if (line.format !== undefined) templates.learnFrom(scan, n);
     }
+  }
+
+  private takeRaw(raw: string, plain: boolean): void {
+    this.line.reset(raw, plain);
+    readLine(this.line, this.fragments.incomplete);
+    this.takeLine(raw);
   }
 
   private takeLine(raw: string): void {
@@ -141,7 +158,7 @@ export class SourceParser {
   }
 
   /** The next line has a header, so this one is read to its end. */
-  private interpretWhole({ isConstant, wording }: LineTemplate, raw: string, origin: Origin): Outcome | undefined {
+  private interpretWhole({ shape, wording }: LineTemplate, raw: string, origin: Origin): Outcome | undefined {
     const { line, events, interpreter } = this;
     const { revision, state } = origin;
     const { latest } = state;
@@ -164,7 +181,7 @@ export class SourceParser {
       tally: this.patterns?.latest,
       added,
       system,
-      reading: isConstant && wording === reading.wording ? undefined : reading,
+      reading: !shape.varies && wording === reading.wording ? undefined : reading,
     };
   }
 
@@ -232,14 +249,13 @@ export class SourceParser {
     this.pastes.finish();
   }
 
-  /** The source so far, with only the events that are new since the last call. Those to be packed need not be `detached`. */
-  drain(detached = true): ParsedSource {
+  /** The source so far, with only the events that are new since the last call. */
+  drain(): ParsedSource {
     this.coverage.flush();
     const { file, modified, clock } = this;
     const { counts, clocks, buildLog } = this.state;
     const { writers } = this.origins;
     const events = this.events.drain(writers);
-    if (detached) events.forEach(detachAll);
     return {
       file,
       modified,
@@ -258,10 +274,10 @@ export class SourceParser {
     return this.events.takeSettled(count, this.origins.writers);
   }
 
-  finish(detached = true): ParsedSource {
+  finish(): ParsedSource {
     this.flush();
     this.clock.finish();
-    return { ...this.drain(detached), patterns: this.patterns?.finish() };
+    return { ...this.drain(), patterns: this.patterns?.finish() };
   }
 
   private takeHeading(): boolean {

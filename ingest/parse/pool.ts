@@ -1,24 +1,22 @@
-// Shares large inputs out among the cores: whole files while there are enough, and then pieces of the main thread's.
+// Shares large inputs out among the cores: whole files to parse, and ranges of the main thread's to scan.
+import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { compareText } from "../../support/collections.js";
 import type { ParsedEvent, ParsedSource } from "../parsed.js";
 import { readFile, sizeOf, type FileResult, type FoundFile } from "../sources/files/files.js";
 import type { Limits, Source } from "../sources/files/source.js";
-import type { Guess, PieceTask } from "./guessing.js";
 import { GossipEchoes, MANY_REPORTS } from "./gossip-echoes.js";
 import { newBudget } from "./large/held-text.js";
-import { blockSizeFor, USUAL_OPTIONS, type ParseOptions } from "./pieces.js";
-import { parseShared, type Delegate } from "./shared-parse.js";
+import { blockSizeFor, type ParseOptions } from "./large/packing-parser.js";
+import { ScanThreads, type LinesAt } from "./ranges/scan-threads.js";
 import { BYTES_PER_THREAD, threadsWorth } from "./threads.js";
-import { parseAlone } from "./whole-parser.js";
+import { parseSource } from "./whole-parser.js";
 
-/** One waits while the other is parsed, since the main thread is mostly too busy to hand out more. */
-const PIECES_PER_HELPER = 2;
 /** A helper leaves a file that is larger than this many fair shares of what is left, since it cannot share it. */
 const MOST_SHARES = 1.2;
 
-/** In a larger input, the time that a budget saves is too small a part to be worth its memory. */
-const MOST_BYTES_WITH_BUDGET = 400 << 20;
+/** From here on, memory counts for more than the time that holding things uncompressed would save. */
+export const LARGE_INPUT_BYTES = 400 << 20;
 
 type ParsedFile = FileResult<ParsedSource>;
 
@@ -29,7 +27,7 @@ export interface Job {
   files: FoundFile[];
   limits: Limits;
   parsing: Parsing;
-  threads: number;
+  parsers: number;
   /** Shared memory: for each file, whether a thread has taken it; and how many bytes have been read. */
   taken: Int32Array;
   bytesRead: BigInt64Array;
@@ -59,13 +57,13 @@ function whileWanted(source: Source, job: Job): Source {
   return { ...source, text: text() };
 }
 
-/** What a helper does first. It begins with the smallest file, and the main thread with the largest. */
+/** A helper begins with the smallest file, and the main thread with the largest. */
 export async function parseSmallerFiles(job: Job): Promise<ParsedFile[]> {
-  const { files, limits, threads } = job;
+  const { files, limits, parsers } = job;
   const total = sizeOf(files);
   const parsed: ParsedFile[] = [];
   for (const [n, file] of [...files.entries()].reverse()) {
-    const share = (total - addBytes(job, 0)) / threads;
+    const share = (total - addBytes(job, 0)) / parsers;
     if (file.size > Math.max(MOST_SHARES * share, BYTES_PER_THREAD) || hasMuchGossip(job)) break;
     // Standard input and pipes belong to the main thread.
     if (file.regular && take(job, n))
@@ -74,52 +72,27 @@ export async function parseSmallerFiles(job: Job): Promise<ParsedFile[]> {
           file,
           limits,
           (length) => addBytes(job, length),
-          (source) => parseAlone(whileWanted(source, job), optionsOf(job)),
+          (source) => parseSource(whileWanted(source, job), optionsOf(job)),
         ),
       );
   }
   return parsed;
 }
 
-/** A thread answers in order: first with its files, and then once for each piece. */
 class Helper {
   readonly files: Promise<ParsedFile[]>;
-  /** It has done its own files, and can take pieces. */
-  isReady = false;
   private readonly worker: Worker;
-  private readonly awaited: { resolve(answer: unknown): void; reject: (error: unknown) => void }[] = [];
 
   constructor(job: Job) {
     this.worker = new Worker(new URL("./parse-worker.js", import.meta.url), { workerData: job });
-    this.worker.on("message", (answer: unknown) => {
-      this.isReady = true;
-      this.awaited.shift()?.resolve(answer);
-    });
-    this.worker.on("error", (error) => {
-      this.isReady = false;
-      for (const { reject } of this.awaited.splice(0)) reject(error);
-    });
-    this.files = this.answer();
+    this.files = once(this.worker, "message").then(([files]) => files as ParsedFile[]);
     // It is awaited once the main thread has read its own.
     this.files.catch(() => undefined);
-  }
-
-  get hasTime(): boolean {
-    return this.isReady && this.awaited.length < PIECES_PER_HELPER;
-  }
-
-  guess(task: PieceTask): Promise<Guess> {
-    this.worker.postMessage(task);
-    return this.answer();
   }
 
   stop(): void {
     // Nothing depends on when it has gone.
     void this.worker.terminate();
-  }
-
-  private answer<Answer>(): Promise<Answer> {
-    return new Promise((resolve, reject) => this.awaited.push({ resolve, reject }));
   }
 }
 
@@ -136,7 +109,7 @@ async function parseWithoutEchoes(
     read += length;
     onProgress?.(read, total);
   }
-  const parse = (source: Source): Promise<ParsedSource> => parseAlone(source, { ...parsing, screen: echoes.screen() });
+  const parse = (source: Source): Promise<ParsedSource> => parseSource(source, { ...parsing, screen: echoes.screen() });
   const byPath = new Map<string, ParsedFile>();
   for (const file of given.toSorted((a, b) => compareText(a.path, b.path)))
     byPath.set(file.path, await readFile(file, limits, count, parse));
@@ -148,38 +121,34 @@ export async function parseFiles(
   given: FoundFile[],
   { limits, ...parsing }: Pick<Job, "limits"> & Parsing,
   onProgress?: (read: number, total: number) => void,
-  threadsFor: (bytes: number) => number = threadsWorth,
+  threads = threadsWorth(given.length, sizeOf(given)),
 ): Promise<ParsedFile[]> {
   const total = sizeOf(given);
   const files = given.toSorted((a, b) => b.size - a.size);
-  const threads = threadsFor(total);
   const taken = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT * files.length));
   const job: Job = {
     files,
     limits,
     parsing: {
       ...parsing,
-      budget: total < MOST_BYTES_WITH_BUDGET ? newBudget() : undefined,
+      budget: total < LARGE_INPUT_BYTES ? newBudget() : undefined,
       eventsPerBlock: blockSizeFor(files.length),
     },
-    threads,
+    parsers: threads.parsers,
     taken,
     bytesRead: new BigInt64Array(new SharedArrayBuffer(8)),
   };
   if (files.every(({ regular }) => regular)) job.gossip = new Int32Array(new SharedArrayBuffer(4));
   if (files.length > 0) take(job, 0);
-  const helpers = Array.from({ length: threads - 1 }, () => new Helper(job));
+  const helpers = Array.from({ length: threads.parsers - 1 }, () => new Helper(job));
 
-  let pieces = 0;
-  /** The size of a pipe or a compressed file shows only as it is read. */
-  function hasHelpers(): boolean {
-    pieces++;
-    if (helpers.length + 1 < threadsFor(pieces * USUAL_OPTIONS.charactersPerPiece)) helpers.push(new Helper(job));
-    return helpers.some(({ isReady }) => isReady);
+  const scanners = new ScanThreads(threads.scanners, limits.lineLength);
+
+  function parse(source: Source): Promise<ParsedSource> {
+    const linesAt = source.onDisk && scanners.scanning(source.onDisk.size);
+    const whileNeeded: LinesAt = (file, position) => (hasMuchGossip(job) ? undefined : linesAt?.(file, position));
+    return parseSource(whileWanted(source, job), optionsOf(job), whileNeeded);
   }
-  const delegate: Delegate = (task) => helpers.find(({ hasTime }) => hasTime)?.guess(task);
-  const parse = (source: Source): Promise<ParsedSource> =>
-    parseShared(whileWanted(source, job), delegate, optionsOf(job), hasHelpers);
   function count(length: number): void {
     const read = addBytes(job, length);
     onProgress?.(read, total);
@@ -195,5 +164,6 @@ export async function parseFiles(
     return given.flatMap(({ path }) => byPath.get(path) ?? []);
   } finally {
     for (const helper of helpers) helper.stop();
+    scanners.finish();
   }
 }

@@ -75,7 +75,7 @@ export async function readInputs(
 }
 
 /** The text is held anyway, so the events stay unpacked. */
-const IN_ONE_PIECE = { charactersPerPiece: Infinity, eventsPerBlock: Infinity };
+const UNPACKED = { eventsPerBlock: Infinity };
 
 export function parseTexts(
   files: Record<string, string>,
@@ -83,7 +83,7 @@ export function parseTexts(
   messages: UserMessage[] = [],
 ): Input[] {
   return Object.entries(files).map(([file, text]) => {
-    const parser = new WholeParser(file, undefined, undefined, { messages, ...IN_ONE_PIECE });
+    const parser = new WholeParser(file, undefined, undefined, { messages, ...UNPACKED });
     parser.pushText(text);
     return { source: parser.finish(), override: overrideFor?.(file) ?? {} };
   });

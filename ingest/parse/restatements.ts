@@ -3,6 +3,7 @@ import { getOrAdd } from "../../support/collections.js";
 import { SECOND } from "../../support/durations.js";
 import type { EventType, LogEvent } from "../events.js";
 import type { EventTraits } from "../events/declare.js";
+import { detach } from "../line.js";
 
 /** One is kept this often, to show that the node is alive. */
 const SIGN_OF_LIFE = SECOND;
@@ -37,7 +38,8 @@ export class Restatements {
     const name = restates?.(event);
     if (name === undefined) return undefined;
     const stated = (this.byWriter[writer] ??= { subjects: new Map(), keptAt: NaN });
-    return { type: event.type, stated, statement: getOrAdd(stated.subjects, name, () => ({ type: undefined })) };
+    const statement = stated.subjects.get(name) ?? getOrAdd(stated.subjects, detach(name), () => ({ type: undefined }));
+    return { type: event.type, stated, statement };
   }
 
   isOne({ type, statement, stated }: Subject, time: number): boolean {

@@ -1,9 +1,9 @@
 import { forEachLine } from "../line.js";
 import type { LineRecord, ParsedSource } from "../parsed.js";
 import type { Source } from "../sources/files/source.js";
-import { FileLineCollector } from "./file-lines.js";
+import { PackingParser, USUAL_OPTIONS, type ParseOptions } from "./large/packing-parser.js";
 import { isNewestFirst, oldestFirst } from "./newest-first.js";
-import { PieceCutter, PieceParser, Pieces, USUAL_OPTIONS, type ParseOptions } from "./pieces.js";
+import type { LinesAt, ScannedLines } from "./ranges/scan-threads.js";
 import { findCopies } from "./repeated-stretches.js";
 
 type OnLine = (record: LineRecord) => void;
@@ -12,46 +12,12 @@ const LINES_PER_BLOCK = 500;
 /** A source up to this size is searched for stretches that it repeats. */
 const SMALL_SOURCE = 1 << 20;
 
-class InOrderParser {
-  private readonly pieces: Pieces;
-  private readonly cutter: PieceCutter;
-  private readonly collector = new FileLineCollector();
-  private parser: PieceParser;
-
-  constructor(
-    private readonly options: ParseOptions,
-    afterLine: number,
-    private readonly onLine: OnLine | undefined,
-  ) {
-    this.pieces = new Pieces(options.onHeld);
-    this.pieces.state.counts.lines = afterLine;
-    this.cutter = new PieceCutter(options.charactersPerPiece);
-    this.parser = new PieceParser(this.pieces.state, options, true, onLine);
-  }
-
-  pushText(text: string): void {
-    this.collector.add(text);
-    for (const [n, part] of this.cutter.split(text).entries()) {
-      if (n > 0) {
-        this.pieces.add(this.parser.end(false));
-        this.parser = new PieceParser(this.pieces.state, this.options, false, this.onLine);
-      }
-      this.parser.pushText(part);
-    }
-  }
-
-  finish(file: string, modified: number | undefined): ParsedSource {
-    this.pieces.add(this.parser.end(true));
-    return { ...this.pieces.source(file, modified), fileLines: this.collector.fileLines };
-  }
-}
-
-/** Parses a source that is read to its end, on this thread alone. One that has its newest line first is held whole. */
+/** Parses a source that is read to its end. One that has its newest line first is held whole. */
 export class WholeParser {
   private readonly options: ParseOptions;
   private afterLine = 0;
   private held = { texts: [] as string[], length: 0, isNewestFirst: undefined as boolean | undefined };
-  private parser: InOrderParser | undefined;
+  private parser: PackingParser | undefined;
 
   constructor(
     private readonly file: string,
@@ -75,13 +41,22 @@ export class WholeParser {
     if (this.held.length > SMALL_SOURCE && !this.isNewestFirst()) this.begin();
   }
 
+  /** Its first lines have shown their order, so that later ones are parsed as they come. */
+  get takesScans(): boolean {
+    return this.parser !== undefined && this.options.messages.length === 0;
+  }
+
+  pushScanned({ scan, from }: ScannedLines): void {
+    this.parser!.pushScanned(scan, from);
+  }
+
   finish(): ParsedSource {
-    if (this.parser) return this.parser.finish(this.file, this.modified);
+    if (this.parser) return this.parser.finish();
     const given: string[] = [];
     for (const text of this.held.texts) forEachLine(text, (raw) => given.push(raw));
     if (this.isNewestFirst()) return this.parseAt(given, oldestFirst(given), new Map());
     const copies = this.held.length > SMALL_SOURCE ? new Map<number, number>() : findCopies(given);
-    if (copies.size === 0) return this.begin().finish(this.file, this.modified);
+    if (copies.size === 0) return this.begin().finish();
     return this.parseAt(
       given,
       [...given.keys()].filter((place) => !copies.has(place)),
@@ -94,8 +69,8 @@ export class WholeParser {
     return this.held.isNewestFirst;
   }
 
-  private begin(): InOrderParser {
-    this.parser = new InOrderParser(this.options, this.afterLine, this.onLine);
+  private begin(): PackingParser {
+    this.parser = new PackingParser(this.file, this.modified, this.options, this.afterLine, this.onLine);
     for (const text of this.held.texts.splice(0)) this.parser.pushText(text);
     return this.parser;
   }
@@ -111,10 +86,10 @@ export class WholeParser {
     };
     const records = new Map<number, LineRecord>();
     const keep: OnLine = (record) => records.set(places[record.line - 1]!, { ...record });
-    const parser = new InOrderParser({ ...options, screen }, 0, onLine && keep);
+    const parser = new PackingParser(this.file, this.modified, { ...options, screen }, 0, onLine && keep);
     for (let n = 0; n < lines.length; n += LINES_PER_BLOCK)
       parser.pushText(`${lines.slice(n, n + LINES_PER_BLOCK).join("\n")}\n`);
-    const source = parser.finish(this.file, this.modified);
+    const source = parser.finish();
     for (const { first, last } of source.patterns?.tallies ?? []) {
       first.line = numberOf(first.line);
       last.line = numberOf(last.line);
@@ -127,11 +102,22 @@ export class WholeParser {
   }
 }
 
-export async function parseAlone(
-  { file, modified, text }: Source,
+/** `linesAt` spares it the reading of a plain file, where it can. */
+export async function parseSource(
+  { file, modified, text, onDisk }: Source,
   options: Partial<ParseOptions>,
+  linesAt?: LinesAt,
 ): Promise<ParsedSource> {
   const parser = new WholeParser(file, modified, undefined, options);
+  if (onDisk && linesAt) {
+    onDisk.shortcut = (descriptor, position) => {
+      const lines = parser.takesScans ? linesAt(descriptor, position) : undefined;
+      if (!lines) return undefined;
+      const { scan, from } = lines;
+      parser.pushScanned(lines);
+      return { lines: scan.lines - from, bytes: scan.starts[scan.lines]! - scan.starts[from]! };
+    };
+  }
   for await (const block of text) parser.pushText(block);
   return parser.finish();
 }

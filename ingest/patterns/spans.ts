@@ -21,7 +21,7 @@ function inOrder(spans: number[]): number[] {
 }
 
 /** Joins the half of the neighbours that it costs least to join, until there are few enough. */
-export function compacted(given: number[]): number[] {
+function compacted(given: number[]): number[] {
   if (given.length <= MOST_SPANS * WIDTH) return given;
   const spans = inOrder(given);
   const errors = new Float64Array(spans.length / WIDTH - 1);

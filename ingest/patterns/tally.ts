@@ -7,7 +7,7 @@ import { LONGEST_QUOTE, quotable } from "../quotes.js";
 import type { PatternTallies, PatternTally, TalliedLine } from "../tallies.js";
 import type { Clock } from "../time/stamps.js";
 import { lineOfRaw, patternTextOf } from "./pattern.js";
-import { compacted, joinsLastSpan, withSpanAt } from "./spans.js";
+import { joinsLastSpan, withSpanAt } from "./spans.js";
 import { apparentLevel } from "./statement.js";
 
 const MOST_TALLIES = 5000;
@@ -19,8 +19,6 @@ export interface TallyEntry {
   isBorrowingText: boolean;
   /** It had to make room, so a further line of its pattern begins another. */
   isDropped: boolean;
-  /** Where its last line starts in the text at hand, for a caller that quotes it later. */
-  lastAt: number;
 }
 
 function quote({ text, ...place }: TalliedLine): TalliedLine {
@@ -29,17 +27,6 @@ function quote({ text, ...place }: TalliedLine): TalliedLine {
 }
 
 const keep = (raw: string): string => detach(raw.slice(0, 2 * LONGEST_QUOTE));
-
-function addTally(tally: PatternTally, later: PatternTally): void {
-  tally.count += later.count;
-  tally.known += later.known;
-  tally.transient += later.transient;
-  tally.failure ??= later.failure;
-  if (later.level && severityOf(later.level) > severityOf(tally.level)) tally.level = later.level;
-  const isSameClock = later.last.clock === tally.last.clock || tally.last.clock === "none";
-  if (isSameClock) tally.spans = compacted([...tally.spans, ...later.spans]);
-  tally.last = isSameClock ? later.last : { ...tally.last, line: later.last.line, text: later.last.text };
-}
 
 export class PatternCounter {
   /** By writer or, for lines that have none, by host and program. Then by pattern. */
@@ -116,23 +103,6 @@ export class PatternCounter {
     return { tallies: tallies.sort((a, b) => a.first.line - b.first.line), dropped: this.dropped };
   }
 
-  /** Adds what another counter found in the next piece of the source. */
-  absorb({ tallies, dropped }: PatternTallies): void {
-    for (const tally of tallies) {
-      const owner = tally.writer < 0 ? `${tally.host} ${tally.program}` : tally.writer;
-      const known = this.owners.get(owner)?.get(tally.id)?.tally;
-      if (known) addTally(known, tally);
-      else this.insert(owner, tally);
-    }
-    if (dropped) this.noteDropped(dropped.lines, dropped.level);
-  }
-
-  /** In place of `finish`, for a counter that has only absorbed. */
-  absorbed(): PatternTallies {
-    const tallies = this.entries().map(({ tally }) => tally);
-    return { tallies: tallies.sort((a, b) => a.first.line - b.first.line), dropped: this.dropped };
-  }
-
   private entries(): TallyEntry[] {
     return [...this.owners.values()].flatMap((entries) => [...entries.values()]);
   }
@@ -159,7 +129,7 @@ export class PatternCounter {
       known: 0,
       transient: 0,
       first,
-      last: { ...first },
+      last: { line: first.line, text: first.text, time: first.time, clock: first.clock },
       spans: [],
     };
     return this.insert(owner, tally);
@@ -167,7 +137,7 @@ export class PatternCounter {
 
   private insert(owner: number | string, tally: PatternTally): TallyEntry {
     if (this.size >= this.mostTallies) this.dropLeastTelling();
-    const entry = { tally, isBorrowingText: false, isDropped: false, lastAt: 0 };
+    const entry = { tally, isBorrowingText: false, isDropped: false };
     getOrAdd(this.owners, typeof owner === "number" ? owner : detach(owner), () => new Map()).set(tally.id, entry);
     this.size++;
     return entry;

@@ -227,7 +227,7 @@ export class Engine {
   }
 
   private addCluster(name: string, system: System): ClusterState {
-    return getOrAdd(this.state.clusters, name, () => ({ ...newCluster(name, system), isPaging: this.isPaging }));
+    return getOrAdd(this.state.clusters, name, () => Object.assign(newCluster(name, system), { isPaging: this.isPaging }));
   }
 
   private awaitSilence(cluster: ClusterState, mark: Mark): void {

@@ -6,8 +6,11 @@ import { suspectInExcerpt } from "./excerpts.js";
 import { Directory } from "../identity/directory.js";
 import type { Observation } from "../state/observation.js";
 import { stretchesOf } from "./sequence.js";
+import { StormSample } from "./storms.js";
 import type { Settings } from "../detectors/settings.js";
 import { History } from "../state/history.js";
+
+const EVENTS_WORTH_SAMPLING = 10_000;
 
 export interface ReplayOptions {
   settings?: Settings;
@@ -15,6 +18,8 @@ export interface ReplayOptions {
   until?: number;
   /** Suggests the year where nothing else does. */
   now: number;
+  /** With fewer events than this, the engine sees all of a long storm, as a server's does. */
+  samplesFrom?: number;
 }
 
 /** What is known once the engine has run over a set of sources. It is enough for a report. */
@@ -39,13 +44,20 @@ export interface Replay extends Outcome {
   observations: Observation[];
 }
 
+function packedEventsIn(inputs: Input[]): number {
+  const blocks = inputs.flatMap(({ source }) => source.blocks ?? []);
+  return blocks.reduce((sum, { packed }) => sum + (packed?.count ?? 0), 0);
+}
+
 /**
- * The engine runs as `steps` is read, and each step is what it has just been fed. `outcome` is complete after the
- * last. Meanwhile the caller may take records out of the histories, so that they do not pile up.
+ * The engine runs as `steps` is read, and each step is what it has just passed. `outcome` is complete after the
+ * last. Meanwhile the caller may take records out of the histories, so that they do not pile up. Without
+ * `needsEveryEvent`, the steps leave out the events that the engine is spared.
  */
 export function replayInSteps(
   given: Input[],
-  { settings = {}, until, now }: ReplayOptions,
+  { settings = {}, until, now, samplesFrom = EVENTS_WORTH_SAMPLING }: ReplayOptions,
+  needsEveryEvent = true,
 ): { outcome: Outcome; steps: Generator<Observation[]> } {
   const inputs = given.toSorted((a, b) => compareText(a.source.file, b.source.file));
   const clocks = resolveClocks(inputs, now);
@@ -63,7 +75,7 @@ export function replayInSteps(
   function feed(observations: Observation[]): void {
     if (isExcerpt) excerpt.push(...observations);
     for (const observation of observations) {
-      engine.feed(observation);
+      if (!observation.isSpared) engine.feed(observation);
       if (observation.event.type !== "log-ended") fed.events++;
     }
     if (!observations[0]?.mark.dated) return;
@@ -72,8 +84,10 @@ export function replayInSteps(
   }
 
   function* steps(): Generator<Observation[]> {
+    const sample = packedEventsIn(inputs) >= samplesFrom ? new StormSample(directory, clocks, until) : undefined;
+    const onSkipped = needsEveryEvent || until !== undefined ? undefined : (events: number) => (fed.events += events);
     let goesOn = false;
-    for (const { observations: all, duplicates } of stretchesOf(directory, clocks)) {
+    for (const { observations: all, duplicates } of stretchesOf(directory, clocks, sample && { sample, onSkipped })) {
       outcome.duplicates += duplicates;
       const observations = until === undefined ? all : all.filter(({ mark }) => mark.dated && mark.at <= until);
       goesOn ||= observations.length < all.length && all[0]!.mark.dated;
@@ -96,7 +110,7 @@ export function replay(inputs: Input[], options: ReplayOptions): Replay {
 
 /** Keeps no observations or history records, so its memory does not grow with the events. */
 export function outcomeOf(inputs: Input[], options: ReplayOptions): Outcome {
-  const { outcome, steps } = replayInSteps(inputs, options);
+  const { outcome, steps } = replayInSteps(inputs, options, false);
   while (!steps.next().done) for (const history of outcome.histories.values()) history.records.length = 0;
   return outcome;
 }

@@ -9,6 +9,8 @@ import type { Directory } from "../identity/directory.js";
 import type { LogStream } from "../identity/streams.js";
 import { mayRepeat, withoutDuplicates } from "./duplicates.js";
 import { mergeByTime, type Part } from "./merge.js";
+import { SPARED } from "./series.js";
+import { sparedBefore, type StormSample } from "./storms.js";
 import type { Mark, Observation } from "../state/observation.js";
 
 /** Far enough apart for undated lines to count as separate moments, and no further. */
@@ -37,6 +39,7 @@ class LazyMark implements Mark {
   readonly file: string;
   readonly line: number;
   readonly ordinal: number | undefined;
+  spared: number[] | undefined = undefined;
 
   constructor(
     public at: number,
@@ -85,11 +88,18 @@ export function observe(
     mark,
     repeats,
     borrowedTime,
+    isSpared: false,
   };
 }
 
+export interface Sampling {
+  sample: StormSample;
+  /** Told how many spared events were left out. Without it they stay, and are marked. */
+  onSkipped?: (events: number) => void;
+}
+
 /** One part for each block of events. Opening a part fills its list in `undated`. */
-function partsOf(directory: Directory, clocks: Map<Input, ResolvedClock>, undated: Observation[][]): Part[] {
+function partsOf(directory: Directory, clocks: Map<Input, ResolvedClock>, undated: Observation[][], sampling?: Sampling): Part[] {
   return inOrder(directory, clocks).flatMap(({ input, streams }) => {
     const clock = clocks.get(input)!;
     const byWriter = new Map(streams.map((stream) => [stream.writer.index, stream]));
@@ -99,11 +109,20 @@ function partsOf(directory: Directory, clocks: Map<Input, ResolvedClock>, undate
       undated.push(withoutTime);
       function open(): Observation[] {
         const dated: Observation[] = [];
-        for (const parsed of reader.read(block)) {
+        const picks = block.packed && sampling?.sample.picksIn(input, block.packed);
+        const onSkipped = picks && sampling?.onSkipped;
+        let skipped = block.packed?.count ?? 0;
+        reader.forEach(block, onSkipped && picks, (parsed, place) => {
+          if (place >= 0) skipped--;
           const stream = parsed.final || parsed.reprint ? undefined : byWriter.get(parsed.writer);
           const observation = stream && observe(parsed, stream, clock, directory);
-          if (observation) (observation.mark.dated ? dated : withoutTime).push(observation);
-        }
+          if (!observation) return;
+          (observation.mark.dated ? dated : withoutTime).push(observation);
+          if (!picks || place < 0) return;
+          observation.isSpared = picks[place] === SPARED;
+          observation.mark.spared = sparedBefore(observation.mark.at, picks[place]!);
+        });
+        onSkipped?.(skipped);
         if (n === length - 1) reader.release();
         return dated;
       }
@@ -184,11 +203,11 @@ function undatedStretch(all: Observation[], at: number): Sequenced {
 }
 
 /** Holds only the blocks of events that reach into the stretch at hand. */
-export function* stretchesOf(directory: Directory, clocks: Map<Input, ResolvedClock>): Iterable<Sequenced> {
+export function* stretchesOf(directory: Directory, clocks: Map<Input, ResolvedClock>, sampling?: Sampling): Iterable<Sequenced> {
   const undated: Observation[][] = [];
   const ends: Part = { from: -Infinity, open: () => logEnds(directory, clocks) };
   let last = 0;
-  for (const sorted of mergeByTime([...partsOf(directory, clocks, undated), ends])) {
+  for (const sorted of mergeByTime([...partsOf(directory, clocks, undated, sampling), ends])) {
     last = sorted.at(-1)!.mark.at;
     yield datedStretch(sorted);
   }

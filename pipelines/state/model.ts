@@ -180,6 +180,7 @@ export interface ClusterState {
   services: Map<string, Service>;
 }
 
+/** Every field is there from the start, here and in a node: V8 reads objects of one shape much sooner. */
 export function newCluster(name: string, system: System): ClusterState {
   return {
     name,
@@ -191,6 +192,15 @@ export function newCluster(name: string, system: System): ClusterState {
     usesRaft: false,
     preVote: false,
     services: new Map(),
+    library: undefined,
+    leader: undefined,
+    leaderless: undefined,
+    isPaging: undefined,
+    preVoteAt: undefined,
+    noLeaderErrors: undefined,
+    transferAt: undefined,
+    leaderFailedAt: undefined,
+    configuration: undefined,
   };
 }
 
@@ -207,6 +217,31 @@ export function nodeOf(cluster: ClusterState, name: string): NodeState {
     services: new Map(),
     checks: new Map(),
     suffixedChecks: new Map(),
+    address: undefined,
+    id: undefined,
+    heard: undefined,
+    gossip: undefined,
+    start: undefined,
+    cleanStopAt: undefined,
+    stop: undefined,
+    down: undefined,
+    answeredAt: undefined,
+    failedProbes: undefined,
+    role: undefined,
+    roleAt: undefined,
+    gaveWayAt: undefined,
+    ledUntil: undefined,
+    term: undefined,
+    leader: undefined,
+    lastIndex: undefined,
+    votedAt: undefined,
+    noLeader: undefined,
+    campaign: undefined,
+    round: undefined,
+    configuration: undefined,
+    listing: undefined,
+    lastServiceSync: undefined,
+    lastFullSync: undefined,
   }));
 }
 

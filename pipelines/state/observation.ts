@@ -11,6 +11,8 @@ export interface Mark {
   /** In an export from a log store, whose lines are in another order: its place in the order of time. */
   ordinal?: number;
   text: string;
+  /** In a long storm: when the same was said just before it, in lines that the engine was spared. */
+  spared?: number[];
 }
 
 export function ordinalOf({ ordinal, line }: Mark): number {
@@ -39,4 +41,6 @@ export interface Observation {
   repeats: number;
   /** The line has no timestamp of its own. */
   borrowedTime: boolean;
+  /** It is one of a long storm's, and the engine can do without it. */
+  isSpared?: boolean;
 }

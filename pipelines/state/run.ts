@@ -23,16 +23,26 @@ export interface RunOptions {
   forgetAfter?: number;
 }
 
+const NONE: number[] = [];
+
+function addMoment(run: Run, mark: Mark): void {
+  run.moments++;
+  if (run.recent.push(mark) > MOST_MOMENTS) run.recent.shift();
+}
+
 export function extend(
   run: Run | undefined,
   mark: Mark,
   { apart = SECOND, forgetAfter = Infinity }: RunOptions = {},
 ): Run {
   if (!run || mark.at - run.last.at > forgetAfter) return { first: mark, last: mark, moments: 1, recent: [mark] };
-  if (mark.at - run.recent.at(-1)!.at >= apart) {
-    run.moments++;
-    if (run.recent.push(mark) > MOST_MOMENTS) run.recent.shift();
+  let counted = run.recent[run.recent.length - 1]!.at;
+  for (const at of mark.spared ?? NONE) {
+    if (at - counted < apart || mark.at - at < apart) continue;
+    addMoment(run, mark);
+    counted = at;
   }
+  if (mark.at - counted >= apart) addMoment(run, mark);
   if (mark.at >= run.last.at) run.last = mark;
   return run;
 }

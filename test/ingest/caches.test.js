@@ -54,7 +54,6 @@ test("a report is the same when restatements are only counted", () => {
   const [all, fewer] = [false, true].map((dropsRestatements) => {
     const parser = new WholeParser("consul.log", undefined, undefined, {
       dropsRestatements,
-      charactersPerPiece: 400_000,
     });
     parser.pushText(text);
     const source = parser.finish();

@@ -15,7 +15,7 @@ const now = Date.UTC(2024, 5);
 
 function packed(files, eventsPerBlock) {
   return Object.entries(files).map(([file, text]) => {
-    const parser = new WholeParser(file, undefined, undefined, { eventsPerBlock, charactersPerPiece: Infinity });
+    const parser = new WholeParser(file, undefined, undefined, { eventsPerBlock });
     for (const line of text.split(/(?<=\n)/)) parser.pushText(line);
     return { source: parser.finish(), override: {} };
   });

@@ -1,11 +1,8 @@
 import { join } from "node:path";
-import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import { parseConfig, setupOf } from "../../cli/config/load.ts";
 import { sql } from "../../index.ts";
-import { guessPiece } from "../../ingest/parse/guessing.ts";
 import { parseTexts } from "../../ingest/parse/read.ts";
-import { parseShared } from "../../ingest/parse/shared-parse.ts";
 import { buildReport } from "../../pipelines/diagnosis/build-report.ts";
 import { outcomeOf } from "../../pipelines/engine/replay.ts";
 import { folderWith } from "../support/cli.js";
@@ -74,14 +71,6 @@ test.each([
 });
 
 const FLUSH = { pattern: "flush took <took>", event: "slow-sync" };
-
-test("the pieces that other threads parse have the messages too", async () => {
-  const text = Readable.from(Array(200).fill(hclog(0, "[WARN]  agent.server: flush took 3s")));
-  const delegate = (task) => Promise.resolve(guessPiece(structuredClone(task)));
-  const messages = messagesOf({ pattern: "flush took", routine: true });
-  const source = await parseShared({ file: "n1.log", text }, delegate, { messages, charactersPerPiece: 1000 });
-  expect([source.counts.lines, source.patterns.tallies]).toEqual([200, []]);
-});
 
 test("a store keeps its messages, and parses its lines again when they change", async () => {
   const logs = folderWith({ "n1.log": hclog(0, "[INFO]  agent.server: flush took 3s") });

@@ -1,10 +1,9 @@
 // A large source's events wait for the engine in columns, at about 15 bytes each.
 import type { LogEvent } from "../../events.js";
-import { detachAll } from "../../line.js";
 import type { EventBlock, EventTable, ParsedEvent, WrittenTime } from "../../parsed.js";
 import { ZONE_STEP } from "../../time/zones.js";
 import { CLOCKS } from "../../time/stamps.js";
-import { scratchColumns, toColumns } from "./columns.js";
+import { scratchColumns, toColumns, type WideColumns } from "./columns.js";
 import { compressText, spend, type Budget } from "./held-text.js";
 
 const BLOCKS_PER_TABLE = 4;
@@ -33,24 +32,12 @@ export class BlockWriter {
   /** An event without a time of its own stays loose: it may yet be given one, or turn out to be a reprint. */
   pack(events: ParsedEvent[]): EventBlock {
     if (this.places.size >= BLOCKS_PER_TABLE * this.eventsPerBlock) this.finish();
-    const dated = events.filter(({ borrowedTime }) => !borrowedTime);
-    const places = dated.length < events.length ? events.flatMap(({ borrowedTime }, n) => (borrowedTime ? n : [])) : [];
+    const places: number[] = [];
+    for (let n = 0; n < events.length; n++) if (events[n]!.borrowedTime) places.push(n);
+    const dated = places.length > 0 ? events.filter(({ borrowedTime }) => !borrowedTime) : events;
     const { time = 0, line = 0 } = dated[0] ?? {};
     const wide = scratchColumns(dated.length);
-    for (let n = 0; n < dated.length; n++) {
-      const each = dated[n]!;
-      const before = n > 0 ? dated[n - 1]! : each;
-      wide.timeStep[n] = each.time - before.time;
-      wide.lineStep[n] = each.line - before.line;
-      wide.clock[n] = CLOCKS.indexOf(each.clock);
-      wide.writer[n] = each.writer;
-      wide.event[n] = this.intern(each.event);
-      wide.repeats[n] = each.repeats;
-      wide.span[n] = each.span;
-      wide.textLength[n] = each.text.length;
-    }
-    // A line by itself would be held as a slice of its whole chunk.
-    const joined = [...dated.map(({ text }) => text), "\n"].join("");
+    const joined = this.fill(wide, dated);
     const texts = spend(this.budget, joined.length) ? joined : compressText(joined);
     return {
       packed: { count: dated.length, time, line, ...toColumns(wide), texts, table: this.table },
@@ -64,9 +51,28 @@ export class BlockWriter {
   finish(): void {
     const events = [...this.places.keys()];
     const isHeld = spend(this.budget, events.length * BYTES_PER_EVENT);
-    this.table.events = isHeld ? events.map(detachAll) : compressText(JSON.stringify(events));
+    this.table.events = isHeld ? events : compressText(JSON.stringify(events));
     this.table = { events: [] };
     this.places.clear();
+  }
+
+  /** Returns their lines, end to end. */
+  private fill(wide: WideColumns, events: ParsedEvent[]): string {
+    const texts = new Array<string>(events.length).fill("");
+    for (let n = 0; n < events.length; n++) {
+      const each = events[n]!;
+      const before = n > 0 ? events[n - 1]! : each;
+      wide.timeStep[n] = each.time - before.time;
+      wide.lineStep[n] = each.line - before.line;
+      wide.clock[n] = CLOCKS.indexOf(each.clock);
+      wide.writer[n] = each.writer;
+      wide.event[n] = this.intern(each.event);
+      wide.repeats[n] = each.repeats;
+      wide.span[n] = each.span;
+      wide.textLength[n] = each.text.length;
+      texts[n] = each.text;
+    }
+    return texts.join("");
   }
 
   private intern(event: LogEvent): number {

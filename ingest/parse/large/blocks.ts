@@ -31,11 +31,38 @@ export class BlockReader {
   private table: { of: EventTable; events: LogEvent[] } | undefined;
   private texts: { of: PackedEvents; text: string }[] = [];
 
-  read({ packed, loose, places }: EventBlock): ParsedEvent[] {
-    if (!packed) return loose;
-    const events = this.expand(packed);
-    for (const [n, place] of places.entries()) events.splice(place, 0, loose[n]!);
+  read(block: EventBlock): ParsedEvent[] {
+    const events: ParsedEvent[] = [];
+    this.forEach(block, undefined, (parsed) => events.push(parsed));
     return events;
+  }
+
+  /** Skips the packed events that have a 0 in `wanted`. `visit` is told each one's place there, or -1. */
+  forEach(
+    { packed, loose, places }: EventBlock,
+    wanted: Uint16Array | undefined,
+    visit: (parsed: ParsedEvent, place: number) => void,
+  ): void {
+    let next = 0;
+    if (packed) {
+      const { timeStep, lineStep, clock, writer, event, repeats, span, textLength } = widened(packed);
+      const table = this.eventsOf(packed.table);
+      const texts = (): string => this.textsOf(packed);
+      let { time, line } = packed;
+      for (let n = 0, to = 0; n < packed.count; n++) {
+        while (next < places.length && places[next] === n + next) visit(loose[next++]!, -1);
+        time += timeStep[n]!;
+        line += lineStep[n]!;
+        const from = to;
+        to += textLength[n]!;
+        if (wanted?.[n] === 0) continue;
+        visit(
+          new StoredEvent(table[event[n]!]!, writer[n]!, line, time, CLOCKS[clock[n]!]!, repeats[n]!, span[n]!, texts, from, to),
+          n,
+        );
+      }
+    }
+    while (next < loose.length) visit(loose[next++]!, -1);
   }
 
   /** After the last block, so that memory does not grow with the number of sources. */
@@ -43,36 +70,7 @@ export class BlockReader {
     this.table = undefined;
   }
 
-  private expand(packed: PackedEvents): ParsedEvent[] {
-    const { timeStep, lineStep, clock, writer, event, repeats, span, textLength } = widened(packed);
-    const table = this.eventsOf(packed.table);
-    const texts = (): string => this.textsOf(packed);
-    const events: ParsedEvent[] = [];
-    let { time, line } = packed;
-    for (let n = 0, from = 0; n < packed.count; n++) {
-      time += timeStep[n]!;
-      line += lineStep[n]!;
-      const to = from + textLength[n]!;
-      events.push(
-        new StoredEvent(
-          table[event[n]!]!,
-          writer[n]!,
-          line,
-          time,
-          CLOCKS[clock[n]!]!,
-          repeats[n]!,
-          span[n]!,
-          texts,
-          from,
-          to,
-        ),
-      );
-      from = to;
-    }
-    return events;
-  }
-
-  private eventsOf(table: EventTable): LogEvent[] {
+  eventsOf(table: EventTable): LogEvent[] {
     if (Array.isArray(table.events)) return table.events;
     if (this.table?.of !== table) this.table = { of: table, events: JSON.parse(textOf(table.events)) as LogEvent[] };
     return this.table.events;

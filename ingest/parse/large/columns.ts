@@ -1,5 +1,6 @@
 // Numbers in the narrowest typed array that holds them.
-import type { Column, PackedEvents } from "../../parsed.js";
+import type { Column, PackedEvents, WrittenTime } from "../../parsed.js";
+import { CLOCKS } from "../../time/stamps.js";
 
 const WIDTHS = [
   { Type: Uint8Array, least: 0, most: 0xff },
@@ -45,7 +46,7 @@ export function toColumns<Name extends string>(
 
 const COLUMNS = ["timeStep", "lineStep", "clock", "writer", "event", "repeats", "span", "textLength"] as const;
 
-type WideColumns = Record<(typeof COLUMNS)[number], Float64Array>;
+export type WideColumns = Record<(typeof COLUMNS)[number], Float64Array>;
 
 let scratch = new Float64Array();
 
@@ -66,4 +67,19 @@ export function widened({ count, columns }: PackedEvents): WideColumns {
     else wide[name].set(column);
   }
   return wide;
+}
+
+/** Each event's time in UTC. It takes the place of their `timeStep`. */
+export function timesOf(
+  { count, time: first }: PackedEvents,
+  { timeStep, clock }: WideColumns,
+  toUtc: (written: WrittenTime) => number | null,
+): Float64Array {
+  const written: WrittenTime = { time: first, clock: "none" };
+  for (let n = 0; n < count; n++) {
+    written.time += timeStep[n]!;
+    written.clock = CLOCKS[clock[n]!]!;
+    timeStep[n] = toUtc(written) ?? NaN;
+  }
+  return timeStep;
 }

@@ -9,16 +9,13 @@ import { LONGEST_QUOTE } from "../../quotes.js";
 import { readKnownFailure } from "../known-failures.js";
 import { expectedSystem, hasAllErrorsRead, isRoutine, opensBlock } from "../line-kinds.js";
 import { digitsIn, gapsInFailure, gapsInRoutine, shifted, type Gap } from "./gaps.js";
-import { StampForm } from "./stamps.js";
+import { ANY } from "./shape.js";
+import { stampFormOf, type StampForm } from "./stamps.js";
 import { wordingOf } from "./wording.js";
-
-/** Stands in `opening` for a digit of a timestamp or a process ID. */
-export const ANY = "\n";
 
 /** What a template is made from. Places count from the start of the raw line. */
 export interface Draft {
   source: string;
-  /** The text before the first gap of no fixed width. */
   opening: string;
   example: Line;
   textAt: number;
@@ -82,8 +79,8 @@ export function draftOf(borrowed: string, ending: string): Draft | undefined {
     return undefined;
   const [textAt, inText] = [textAtIn(raw, example), messageAtIn(example)];
   if (textAt === undefined || inText === undefined) return undefined;
-  const stamp = StampForm.of(raw, example.stamp, textAt + (format === "logrus" ? LOGRUS_TIME.length : 0));
-  const wrapperStamp = StampForm.of(raw, example.wrapperStamp, 0);
+  const stamp = stampFormOf(raw, example.stamp, textAt + (format === "logrus" ? LOGRUS_TIME.length : 0));
+  const wrapperStamp = stampFormOf(raw, example.wrapperStamp, 0);
   if (!stamp || (!wrapperStamp && example.wrapperStamp.clock !== "none")) return undefined;
 
   const inside = gapsIn(example, inText).sort(byPlace);

@@ -33,7 +33,7 @@ function isAlike({ type, self }: LogEvent, other: LogEvent): boolean {
 
 export class Effects {
   /** The steady run in which they were last found to hold. */
-  run = -1;
+  run: object | undefined = undefined;
   private readonly revision: number;
   private readonly latestWriter: number | undefined;
   private readonly phase: Phase | undefined;

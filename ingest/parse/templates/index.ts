@@ -1,22 +1,25 @@
 // A busy log is a few dozen lines, over and over. Templates are learned from a sample of those that none matches.
-import { endOfLine } from "../../line.js";
-import { LONGEST_QUOTE } from "../../quotes.js";
 import { draftOf } from "./draft.js";
+import { NO_TEMPLATE, Scan } from "./scan.js";
+import { MOST_TEMPLATES, Scanner } from "./scanner.js";
+import type { Shape } from "./shape.js";
 import { LineTemplate } from "./template.js";
-import { TemplateTree } from "./tree.js";
 
 /** An excerpt is read sooner without any. */
 const LINES_BEFORE_LEARNING = 400;
-const MOST_TEMPLATES = 1000;
 const MOST_DRAFTS = 4000;
 /** A draft costs as much as reading some ten lines, so lines are sampled ever more thinly until templates repay it. */
 const DRAFTS_PER_STEP = 3;
 const MATCHES_PER_DRAFT = 1000;
 const LONGEST_STEP = 500;
+const LINES_PER_SCAN = 4096;
 
 export class LineTemplates {
-  private tree = new TemplateTree();
-  private size = 0;
+  private readonly scanner = new Scanner();
+  private readonly latestScan = new Scan(LINES_PER_SCAN);
+  /** Those that the scanner has, of which the first has the number `forgotten`. */
+  private readonly templates: LineTemplate[] = [];
+  private forgotten = 0;
   /** The sources of those that one line has suggested. Compiling is dear, so it waits for a second. */
   private readonly suggested = new Set<string>();
   /** Those that matches have not yet repaid. */
@@ -28,32 +31,48 @@ export class LineTemplates {
     private readonly draftsPerStep = DRAFTS_PER_STEP,
   ) {}
 
-  /** Of the line at `start`. Its `pattern.lastIndex` is then the start of the next. */
-  match(text: string, start: number): LineTemplate | undefined {
-    const template = this.tree.match(text, start);
-    // A longer line is cut and searched only in part.
-    if (!template || template.pattern.lastIndex - start > LONGEST_QUOTE) return undefined;
-    this.matches++;
-    return template;
+  /** It is good until the next call. */
+  scan(text: string, from: number): Scan {
+    const scan = this.latestScan;
+    scan.source = text;
+    scan.begin(from, this.scanner.learned);
+    this.scanner.scan(text, from, scan);
+    return scan;
   }
 
-  /** Give it each plain line that had to be read. The next begins at `after`. */
-  learnFrom(text: string, start: number, after: number): void {
-    if (--this.untilSample > 0 || after > text.length || this.match(text, start)) return;
+  /** What another scanner lacks, if it has learned that many. */
+  shapesAfter(learned: number): Shape[] {
+    return this.templates.slice(Math.max(0, learned - this.forgotten)).map(({ shape }) => shape);
+  }
+
+  /** The template of line `n`, which may have been learned since the scan. */
+  of(scan: Scan, n: number): LineTemplate | undefined {
+    if (scan.templates[n]! < this.forgotten && scan.learned < this.scanner.learned) this.scanner.scanLine(scan.lineWithEnding(n), 0, scan, n);
+    const number = scan.templates[n]!;
+    if (number === NO_TEMPLATE) return undefined;
+    this.matches++;
+    return this.templates[number - this.forgotten];
+  }
+
+  /** Give it each plain line that had to be read. */
+  learnFrom(scan: Scan, n: number): void {
+    if (--this.untilSample > 0 || this.of(scan, n)) return;
     this.drafts = Math.max(0, this.drafts - this.matches / MATCHES_PER_DRAFT) + 1;
     this.matches = 0;
     this.untilSample = Math.min(LONGEST_STEP, Math.ceil(this.drafts / this.draftsPerStep));
-    const end = endOfLine(text, after);
-    const draft = draftOf(text.slice(start, end), text.slice(end, after));
+    const raw = scan.line(n);
+    const ending = scan.lineWithEnding(n).slice(raw.length);
+    const draft = ending.endsWith("\n") && draftOf(raw, ending);
     if (!draft) return;
-    if (this.suggested.delete(draft.source)) return this.add(new LineTemplate(draft));
+    if (this.suggested.delete(draft.source)) return this.add(new LineTemplate(draft, this.scanner.learned));
     if (this.suggested.size >= MOST_DRAFTS) this.suggested.clear();
     this.suggested.add(draft.source);
   }
 
   private add(template: LineTemplate): void {
-    if (++this.size % MOST_TEMPLATES === 0) this.tree = new TemplateTree();
-    this.tree.add(template);
+    if (this.templates.length === MOST_TEMPLATES) this.forgotten += this.templates.splice(0).length;
+    this.templates.push(template);
+    this.scanner.add(template.shape);
   }
 }
 

@@ -1,6 +1,8 @@
 // Takes the lines that have a template, by doing again what the parser did for an earlier one.
-import { MINUTE } from "../../../support/durations.js";
-import { detach, endOfLine, startOfNextLine, type Line } from "../../line.js";
+import { MINUTE, SECOND } from "../../../support/durations.js";
+import type { Line } from "../../line.js";
+import type { LoggingProcess } from "../../parsed.js";
+import type { Quote } from "../../pastes/paste.js";
 import type { PatternCounter, TallyEntry } from "../../patterns/tally.js";
 import type { SourceClock } from "../../time/source-clock.js";
 import type { Clock } from "../../time/stamps.js";
@@ -11,9 +13,18 @@ import type { ParserState } from "../parser-state.js";
 import { nextChangeAfter, uptimeAt } from "../phases.js";
 import { Effects, type Outcome } from "./effects.js";
 import type { LineTemplates } from "./index.js";
+import type { Scan } from "./scan.js";
 import type { LineTemplate } from "./template.js";
 
 const MOST_EFFECTS = 1000;
+/** A program's threads swap lines that are this close, which tells the clock and the origin nothing. */
+const DISORDER = SECOND;
+
+function greatest(values: Float64Array, from: number, to: number): number {
+  let most = -Infinity;
+  for (let n = from; n < to; n++) if (values[n]! > most) most = values[n]!;
+  return most;
+}
 
 /** The parser's parts, and its steps for the line at hand. */
 export interface Parsing {
@@ -31,9 +42,42 @@ export interface Parsing {
   report: ((raw: string, outcome: Outcome) => void) | undefined;
 }
 
+interface Run {
+  writer: LoggingProcess;
+  clock: Clock;
+  since: number;
+  until: number;
+  /** Those that its lines have been counted in. */
+  tallies: TallyEntry[];
+}
+
+/** For a template's first line in a run. What holds for that one holds for the rest. */
+function joins(run: Run, template: LineTemplate, effects: Effects, time: number): boolean {
+  const { writer, tally } = effects.outcome;
+  if (template.soleClock !== run.clock || writer !== run.writer || !effects.holdAt(time)) return false;
+  effects.run = run;
+  if (tally) run.tallies.push(tally);
+  return true;
+}
+
+/** Most events fold, and so never need their line decoded. */
+class ScannedQuote implements Quote {
+  private known: string | undefined = undefined;
+
+  constructor(
+    readonly line: number,
+    private readonly scan: Scan,
+    private readonly n: number,
+    private readonly textAt: number,
+  ) {}
+
+  get text(): string {
+    return (this.known ??= this.scan.copyOfLine(this.n).slice(this.textAt));
+  }
+}
+
 export class Repeater {
   private readonly effects = new Map<LineTemplate, Effects>();
-  private runs = 0;
 
   constructor(private readonly parsing: Parsing) {}
 
@@ -42,47 +86,37 @@ export class Repeater {
     this.effects.clear();
   }
 
-  /** Returns the start of the first line that it leaves. Only a header on the next line shows that one is whole. */
-  takeLines(templates: LineTemplates, text: string, from: number, line: Line): number {
-    let start = from;
-    let template = templates.match(text, start);
-    let after = template?.pattern.lastIndex ?? start;
-    while (template) {
-      const next = templates.match(text, after);
-      if (!next) break;
-      const afterNext = next.pattern.lastIndex;
-      const effects = this.takeLine(template, text, start, endOfLine(text, after), line);
-      if (effects && this.isSteady(template, effects)) {
-        start = this.takeRun(templates, next, text, after, effects, line);
-        template = templates.match(text, start);
-        after = template?.pattern.lastIndex ?? start;
-      } else {
-        template = next;
-        start = after;
-        after = afterNext;
-      }
+  /** Returns the first line that it leaves. Only a header on the next line shows that one is whole. */
+  takeLines(templates: LineTemplates, scan: Scan, from: number, line: Line): number {
+    let n = from;
+    while (n + 1 < scan.lines) {
+      const template = templates.of(scan, n);
+      if (!template || !templates.of(scan, n + 1)) break;
+      const effects = this.takeLine(template, scan, n++, line);
+      if (effects && this.isSteady(template, effects)) n = this.takeRun(templates, scan, n, effects, line);
     }
-    return start;
+    return n;
   }
 
   /** Returns its effects, if it only repeated them. */
-  private takeLine(template: LineTemplate, text: string, start: number, end: number, line: Line): Effects | undefined {
+  private takeLine(template: LineTemplate, scan: Scan, n: number, line: Line): Effects | undefined {
     const { parsing } = this;
     const { current } = parsing.clock;
-    const raw = text.slice(start, end);
-    template.readStamps(text, start, line);
+    const raw = scan.line(n);
+    template.readStamps(raw, scan.times[n]!, line);
     parsing.begin();
     const effects = this.effects.get(template);
     if (!effects) template.readHeader(raw, line);
     (effects?.origin ?? parsing.origin()).notice(current);
-    const added = effects?.holdAt(current.time) && this.addedBy(effects, template, text, start, end, line);
+    const added = effects?.holdAt(current.time) && this.addedBy(effects, template, scan, n, line);
     if (!effects || !added) return this.learnEffects(template, raw, line);
 
     const { outcome } = effects;
     const { host, level } = template.example;
     if (host !== "") parsing.state.lastHost = host;
     parsing.coverage.add(outcome.writer, parsing.state.counts.lines, current, level);
-    this.repeat(effects, added, text, start + template.textAt, end, current.time, current.clock);
+    const counted = this.count(effects, added, current.time, current.clock);
+    if (counted < added.length) this.add(effects, added, counted, this.quote(template, scan, n), current.time, current.clock);
     if (outcome.tally) parsing.patterns?.quoteLast(outcome.tally, raw);
     if (parsing.report) template.readHeader(raw, line);
     parsing.report?.(raw, outcome);
@@ -101,41 +135,40 @@ export class Repeater {
   private addedBy(
     effects: Effects,
     template: LineTemplate,
-    text: string,
-    start: number,
-    end: number,
+    scan: Scan,
+    n: number,
     line: Line,
   ): AddedEvent[] | undefined {
     const { added, reading, system } = effects.outcome;
     if (!reading) return added;
-    const own = template.read(text, start, end, system, line);
+    const own = template.read(scan, n, system, line);
     // A server has many parsers for months, and each would remember every check that it ever heard of.
     return own.isShared && !this.parsing.report ? effects.addedForShared(own) : effects.addedFor(own);
   }
 
-  /** All that a line does which depends on no line before it. */
-  private repeat(
-    effects: Effects,
-    added: AddedEvent[],
-    text: string,
-    from: number,
-    to: number,
-    time: number,
-    clock: Clock,
-  ): void {
+  /** Counts the line, and its events up to the first that may have to be kept. Returns that one's place. */
+  private count({ outcome }: Effects, added: AddedEvent[], time: number, clock: Clock): number {
     const { state, patterns, events } = this.parsing;
     const { counts } = state;
-    const { tally, isKnown, isFailure, isTransient } = effects.outcome;
+    const { tally, isKnown, isFailure, isTransient } = outcome;
     if (isFailure && !isKnown) counts.unexplained++;
     if (tally) patterns?.count(tally, counts.lines, time, clock, isFailure && isKnown, isTransient);
-    for (let n = 0; n < added.length; n++) {
-      const each = added[n]!;
-      if (events.countsAgain(each, time)) continue;
-      // A slice would keep the whole text alive, and the garbage collector would have to copy it.
-      const kept = events.addAgain(each, counts.lines, detach(text.slice(from, to)), time, clock);
+    let counted = 0;
+    while (counted < added.length && events.countsAgain(added[counted]!, time)) counted++;
+    return counted;
+  }
+
+  private add(effects: Effects, added: AddedEvent[], from: number, at: Quote, time: number, clock: Clock): void {
+    const { events } = this.parsing;
+    for (let n = from; n < added.length; n++) {
+      const kept = events.addAgain(added[n]!, at, time, clock);
       if (effects.hasUptime && kept?.event.type === "failure")
         kept.event = { ...kept.event, uptime: uptimeAt(effects.origin.state.life, time) };
     }
+  }
+
+  private quote({ textAt }: LineTemplate, scan: Scan, n: number): Quote {
+    return new ScannedQuote(this.parsing.state.counts.lines, scan, n, textAt);
   }
 
   private isSteady({ soleClock }: LineTemplate, { outcome }: Effects): boolean {
@@ -144,71 +177,56 @@ export class Repeater {
   }
 
   /**
-   * One writer's lines, in the order of time and within a minute. The clock, the origin and the coverage would learn
-   * nothing from any but the last two. `first` has just matched at `from`.
+   * One writer's lines, within a minute and nearly in the order of time. The clock, the origin and the coverage would
+   * learn nothing from any but the newest and the last two.
    */
-  private takeRun(
-    templates: LineTemplates,
-    first: LineTemplate,
-    text: string,
-    from: number,
-    before: Effects,
-    line: Line,
-  ): number {
-    const { parsing } = this;
-    const { counts } = parsing.state;
-    const { clock, time: since } = parsing.clock.current;
+  private takeRun(templates: LineTemplates, scan: Scan, from: number, before: Effects, line: Line): number {
+    const { state, clock, patterns } = this.parsing;
+    const { time: since } = clock.current;
     const until = Math.min((Math.floor(since / MINUTE) + 1) * MINUTE, nextChangeAfter(before.origin.state.life, since));
-    const run = ++this.runs;
-    const tallies: TallyEntry[] = [];
-    const linesBefore = counts.lines;
-    let template = first;
-    let start = from;
-    let earlier = since;
-    let latest = since;
-    for (;;) {
-      const after = template.pattern.lastIndex;
-      const time = template.soleClock === clock ? template.timeAt(text, start) : NaN;
+    const run: Run = { writer: before.outcome.writer, clock: clock.current.clock, since, until, tallies: [] };
+    const firstLine = state.counts.lines + 1 - from;
+    const to = this.repeatIn(run, templates, scan, from, line);
+    for (const entry of run.tallies) {
+      const place = entry.tally.last.line - firstLine;
+      if (place >= from) patterns?.quoteLast(entry, scan.line(place));
+    }
+    this.catchUp(before, scan.times, from, to, line);
+    return to;
+  }
+
+  /** Nearly every line of a busy log passes through here, and through nothing else. */
+  private repeatIn(run: Run, templates: LineTemplates, scan: Scan, from: number, line: Line): number {
+    const { clock, since, until } = run;
+    const { counts } = this.parsing.state;
+    let template = templates.of(scan, from);
+    let newest = since;
+    let n = from;
+    for (const last = scan.lines - 1; template && n < last; n++) {
+      const time = scan.times[n]!;
       const effects = this.effects.get(template);
-      if (!effects || !(time >= latest && time < until)) break;
-      const { writer, tally } = effects.outcome;
-      if (effects.run !== run) {
-        if (writer !== before.outcome.writer || !effects.holdAt(time)) break;
-        effects.run = run;
-        if (tally) tallies.push(tally);
-      }
-      const end = endOfLine(text, after);
-      const next = templates.match(text, after);
-      const added = next && this.addedBy(effects, template, text, start, end, line);
-      if (!next || !added) break;
+      const earliest = template.shape.stamp.wholeSeconds ? newest : Math.max(since, newest - DISORDER);
+      if (!effects || time < earliest || time >= until) break;
+      if (effects.run !== run && !joins(run, template, effects, time)) break;
+      const next = templates.of(scan, n + 1);
+      const added = next && this.addedBy(effects, template, scan, n, line);
+      if (!added) break;
       counts.lines++;
-      this.repeat(effects, added, text, start + template.textAt, end, time, clock);
-      if (tally) tally.lastAt = start;
+      const counted = this.count(effects, added, time, clock);
+      if (counted < added.length) this.add(effects, added, counted, this.quote(template, scan, n), time, clock);
+      if (time > newest) newest = time;
       template = next;
-      start = after;
-      earlier = latest;
-      latest = time;
     }
-    this.quoteLastLines(tallies, text, linesBefore);
-    this.catchUp(before, counts.lines - linesBefore, earlier, latest, line);
-    return start;
+    return n;
   }
 
-  private quoteLastLines(tallies: TallyEntry[], text: string, afterLine: number): void {
-    for (const entry of tallies) {
-      if (entry.tally.last.line <= afterLine) continue;
-      const end = endOfLine(text, startOfNextLine(text, entry.lastAt));
-      this.parsing.patterns?.quoteLast(entry, text.slice(entry.lastAt, end));
-    }
-  }
-
-  private catchUp({ origin, outcome }: Effects, lines: number, earlier: number, latest: number, line: Line): void {
+  private catchUp({ origin, outcome }: Effects, all: Float64Array, from: number, to: number, line: Line): void {
     const { state, clock, coverage } = this.parsing;
-    const times = [earlier, latest].slice(2 - Math.min(lines, 2));
-    state.counts.lines -= times.length;
-    outcome.writer.lines += lines - times.length;
-    for (const time of times) {
-      line.stamp.time = time;
+    const told = Math.min(to - from, 3);
+    state.counts.lines -= told;
+    outcome.writer.lines += to - from - told;
+    for (let n = to - told; n < to; n++) {
+      line.stamp.time = n === to - 3 ? greatest(all, from, n + 1) : all[n]!;
       this.parsing.begin();
       origin.notice(clock.current);
       coverage.add(outcome.writer, state.counts.lines, clock.current, undefined);

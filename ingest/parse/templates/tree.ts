@@ -1,6 +1,10 @@
 // Finds a line's template by a few of its letters, so the cost does not grow with their number.
-import { ANY } from "./draft.js";
-import type { LineTemplate } from "./template.js";
+import { ANY, type Shape } from "./shape.js";
+
+interface Matcher {
+  shape: Shape;
+  pattern: RegExp;
+}
 
 /** Templates that begin alike are tried in turn. */
 const MOST_IN_A_LEAF = 8;
@@ -9,13 +13,13 @@ const LETTERS = 128;
 const ANY_CODE = ANY.charCodeAt(0);
 
 /** -1 if the template allows several there. */
-function letterAt({ opening }: LineTemplate, at: number): number {
+function letterAt({ shape: { opening } }: Matcher, at: number): number {
   const code = at < opening.length ? opening.charCodeAt(at) : LETTERS;
   return code < LETTERS && code !== ANY_CODE ? code : -1;
 }
 
-function placeOfDifference(a: LineTemplate, b: LineTemplate): number | undefined {
-  for (let at = 0; at < a.opening.length; at++) {
+function placeOfDifference(a: Matcher, b: Matcher): number | undefined {
+  for (let at = 0; at < a.shape.opening.length; at++) {
     const own = letterAt(a, at);
     const other = letterAt(b, at);
     if (own !== other && own >= 0 && other >= 0) return at;
@@ -30,10 +34,10 @@ export class TemplateTree {
   /** Those that no branch has, and that are tried after it. */
   private others: TemplateTree | undefined = undefined;
   private lateMatches = 0;
-  private templates: LineTemplate[] = [];
+  private templates: Matcher[] = [];
 
   /** The template's `pattern.lastIndex` is then the start of the next line. */
-  match(text: string, start: number): LineTemplate | undefined {
+  match(text: string, start: number): Matcher | undefined {
     if (this.at < 0) return this.matchInLeaf(text, start);
     let tree = this.branchAt(text, start);
     while (tree && tree.at >= 0 && !tree.others) tree = tree.branchAt(text, start);
@@ -46,7 +50,7 @@ export class TemplateTree {
     return at < text.length ? this.branches[text.charCodeAt(at) & (LETTERS - 1)] : undefined;
   }
 
-  private matchInLeaf(text: string, start: number): LineTemplate | undefined {
+  private matchInLeaf(text: string, start: number): Matcher | undefined {
     const { templates } = this;
     for (let n = 0; n < templates.length; n++) {
       const template = templates[n]!;
@@ -59,7 +63,7 @@ export class TemplateTree {
     return undefined;
   }
 
-  add(template: LineTemplate): void {
+  add(template: Matcher): void {
     if (this.at >= 0) return this.branchFor(template).add(template);
     const at = this.templates.map((other) => placeOfDifference(template, other)).find((place) => place !== undefined);
     if (at === undefined) return void (this.templates = [...this.templates.slice(0, MOST_IN_A_LEAF - 1), template]);
@@ -68,7 +72,7 @@ export class TemplateTree {
     for (const each of [...this.templates.splice(0), template]) this.add(each);
   }
 
-  private branchFor(template: LineTemplate): TemplateTree {
+  private branchFor(template: Matcher): TemplateTree {
     const letter = letterAt(template, this.at);
     return letter < 0 ? (this.others ??= new TemplateTree()) : (this.branches[letter] ??= new TemplateTree());
   }

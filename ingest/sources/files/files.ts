@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { compareText } from "../../../support/collections.js";
 import { causeOf, InputError } from "../../../support/errors.js";
 import { countingBytes } from "./bytes.js";
-import type { Bytes, ExportColumns, Limits, Problem, ReadOptions, Source, Text } from "./source.js";
+import type { Bytes, ExportColumns, FileOnDisk, Limits, Problem, ReadOptions, Source, Text } from "./source.js";
 import { BLOCK_BYTES } from "./text.js";
 import { isNotALog, Unpacker } from "./unpack.js";
 
@@ -57,35 +57,48 @@ export function listFiles(paths: string[], onProblem: ReadOptions["onProblem"]):
 const CHUNKS_PER_TURN = 16;
 
 /** Waiting for a stream takes longer than parsing what it brings. Only a pipe can keep a reader waiting. */
-async function* bytesOf({ path, size, regular }: FoundFile): Bytes {
-  if (!regular) return void (yield* path === STDIN ? process.stdin : createReadStream(path));
+async function* bytesOf(onDisk: FileOnDisk, onBytes: (length: number) => void): Bytes {
+  const { path, size } = onDisk;
   const file = openSync(path, "r");
   try {
-    for (let chunks = 1, position = 0; ; chunks++) {
+    for (let chunks = 1, position = 0, isAtLine = true; ; chunks++) {
+      if (chunks % CHUNKS_PER_TURN === 0) await setImmediate();
+      const taken = isAtLine ? onDisk.shortcut?.(file, position) : undefined;
+      if (taken) {
+        position += taken.bytes;
+        onDisk.taken += taken.lines;
+        onBytes(taken.bytes);
+        continue;
+      }
       const chunk = Buffer.allocUnsafe(size > 0 ? Math.min(size, BLOCK_BYTES) : BLOCK_BYTES);
       const read = readSync(file, chunk, { position });
       if (read === 0) return;
       // Text that ends with a whole line need not be copied to join it to the next.
       const lines = chunk.lastIndexOf("\n", read - 1) + 1;
       const length = lines > BLOCK_BYTES / 2 ? lines : read;
+      isAtLine = length === lines;
       position += length;
+      onBytes(length);
       yield chunk.subarray(0, length);
-      if (chunks % CHUNKS_PER_TURN === 0) await setImmediate();
     }
   } finally {
     closeSync(file);
   }
 }
 
+async function* bytesOfStream(path: string): Bytes {
+  yield* path === STDIN ? process.stdin : createReadStream(path);
+}
+
 /** The sources in one file. `onBytes` is told of each chunk that comes off the disk. */
 export function openFile(
-  file: FoundFile,
+  { path, size, modified, regular }: FoundFile,
   options: ReadOptions,
   onBytes: (length: number) => void,
 ): AsyncIterable<Source> {
-  const { path, size, modified, regular } = file;
-  const entry = { name: path === STDIN ? "stdin" : path, modified, bytes: countingBytes(bytesOf(file), onBytes) };
-  return new Unpacker(options).open(entry, regular ? { path, size } : undefined);
+  const onDisk = regular ? { path, size, shortcut: undefined, taken: 0 } : undefined;
+  const bytes = onDisk ? bytesOf(onDisk, onBytes) : countingBytes(bytesOfStream(path), onBytes);
+  return new Unpacker(options).open({ name: path === STDIN ? "stdin" : path, modified, bytes }, onDisk);
 }
 
 export function sizeOf(files: FoundFile[]): number {

@@ -5,6 +5,20 @@ export interface Source {
   modified: number | undefined;
   /** Blocks of whole lines. Read them to the end before asking for the next source. */
   text: Text;
+  /** Only if its text is just the bytes of a file on disk, in UTF-8. */
+  onDisk?: FileOnDisk;
+}
+
+export interface FileOnDisk {
+  path: string;
+  size: number;
+  /**
+   * Its reader may set this, to take lines straight from the open file. It is asked at the start of a line, once all
+   * before has been read. What it takes is left out of the text.
+   */
+  shortcut?: (descriptor: number, position: number) => { bytes: number; lines: number } | undefined;
+  /** How many lines that has taken. */
+  taken: number;
 }
 
 /** Something that could not be read, in whole or in part. */

@@ -1,7 +1,7 @@
 // Bytes to blocks of whole lines.
 import { decodeBuffer, DecodeStream, getEncoding } from "encoding-sniffer";
 import { causeOf } from "../../../support/errors.js";
-import type { Bytes, Text } from "./source.js";
+import type { Bytes, FileOnDisk, Text } from "./source.js";
 
 /** UTF-8, unless a byte order mark says otherwise, as those of PowerShell do. */
 const ENCODING = { defaultEncoding: "utf-8", maxBytes: 3 };
@@ -59,10 +59,11 @@ export function countLines(text: string): number {
 }
 
 /** Cuts text into blocks of whole lines. Whatever goes wrong, the lines before it are still delivered. */
-export async function* wholeLines(text: Text, longestLine: number, complain: (cause: string) => void): Text {
+export async function* wholeLines(text: Text, longestLine: number, complain: (cause: string) => void, onDisk?: FileOnDisk): Text {
   let held = "";
   let heldLength = 0;
-  let line = 1;
+  let linesCut = 0;
+  const line = (): number => 1 + linesCut + (onDisk?.taken ?? 0);
   let wasCut = false;
   let wasInvalid = false;
 
@@ -70,10 +71,10 @@ export async function* wholeLines(text: Text, longestLine: number, complain: (ca
     const invalidAt = wasInvalid ? -1 : block.indexOf("\uFFFD");
     if (invalidAt >= 0) {
       wasInvalid = true;
-      const at = line + countLines(block.slice(0, invalidAt));
+      const at = line() + countLines(block.slice(0, invalidAt));
       complain(`line ${at} is not valid UTF-8; such bytes were read as \uFFFD`);
     }
-    line += countLines(block);
+    linesCut += countLines(block);
     return block;
   }
 
@@ -85,7 +86,7 @@ export async function* wholeLines(text: Text, longestLine: number, complain: (ca
   function heldLine(): string {
     if (heldLength > longestLine && !wasCut) {
       wasCut = true;
-      complain(`line ${line} has ${heldLength} characters; such lines were cut to the limit of ${longestLine}`);
+      complain(`line ${line()} has ${heldLength} characters; such lines were cut to the limit of ${longestLine}`);
     }
     const whole = `${held}\n`;
     held = "";
@@ -113,7 +114,7 @@ export async function* wholeLines(text: Text, longestLine: number, complain: (ca
     }
   } catch (error) {
     if ((error as Error).name === "LimitError") throw error;
-    complain(`${causeOf(error)}; reading stopped at line ${line}`);
+    complain(`${causeOf(error)}; reading stopped at line ${line()}`);
   }
   if (heldLength > 0) yield heldLine();
 }

@@ -3,8 +3,8 @@ import { tarEntries, zipEntries, type Entry } from "./archives.js";
 import { countingBytes, peek } from "./bytes.js";
 import { unpackerOf } from "./compression.js";
 import { layoutOf } from "./exports/recognize.js";
-import type { Bytes, ReadOptions, Source, Text } from "./source.js";
-import { decodeStream, isBinary, usesCarriageReturns, wholeLines, withNewlines } from "./text.js";
+import type { Bytes, FileOnDisk, ReadOptions, Source, Text } from "./source.js";
+import { decodeStream, isBinary, isUtf8, usesCarriageReturns, wholeLines, withNewlines } from "./text.js";
 
 class LimitError extends Error {
   override name = "LimitError";
@@ -41,13 +41,13 @@ export class Unpacker {
   constructor(private readonly options: ReadOptions) {}
 
   /** `onDisk` lets a zip be read in place. */
-  async *open(file: Entry, onDisk?: { path: string; size: number }): AsyncIterable<Source> {
+  async *open(file: Entry, onDisk?: FileOnDisk): AsyncIterable<Source> {
     const bytes = countingBytes(file.bytes, (length) => (this.packed += length));
     yield* this.sources({ ...file, bytes }, 0, onDisk);
     if (this.refusal) this.options.onProblem({ file: file.name, cause: this.refusal.message });
   }
 
-  private async *sources(entry: Entry, depth: number, onDisk?: { path: string; size: number }): AsyncIterable<Source> {
+  private async *sources(entry: Entry, depth: number, onDisk?: FileOnDisk): AsyncIterable<Source> {
     const complain = (cause: string): void => this.options.onProblem({ file: entry.name, cause });
     const { chunks, all } = await peek(entry.bytes, HEAD);
     const head = Buffer.concat(chunks.map((chunk) => chunk.subarray(0, HEAD)));
@@ -68,7 +68,7 @@ export class Unpacker {
       } else if (unsupported) {
         complain(`not read: ${unsupported}`);
       } else {
-        yield* this.textSource({ ...entry, bytes: all }, complain);
+        yield* this.textSource({ ...entry, bytes: all }, complain, isUtf8(head) ? onDisk : undefined);
       }
     } catch (error) {
       if (!this.refusal) complain(causeOf(error));
@@ -80,12 +80,14 @@ export class Unpacker {
   private async *textSource(
     { name, modified, bytes }: Entry,
     complain: (cause: string) => void,
+    file: FileOnDisk | undefined,
   ): AsyncIterable<Source> {
     const { chunks, all } = await peek(decodeStream(bytes), HEAD);
     const head = chunks.join("").slice(0, HEAD);
     if (isBinary(head)) return complain("not read: it is binary, not text");
     const { columns = {} } = this.options;
-    const { chunks: start, all: lines } = await peek(usesCarriageReturns(head) ? withNewlines(all) : all, HEAD);
+    const hasNewlines = !usesCarriageReturns(head);
+    const { chunks: start, all: lines } = await peek(hasNewlines ? all : withNewlines(all), HEAD);
     const layout = layoutOf(start.join(""), columns);
     let text = lines;
     try {
@@ -93,7 +95,9 @@ export class Unpacker {
     } catch (error) {
       return complain(`not read: ${causeOf(error)}`);
     }
-    yield { file: name, modified, text: this.untilRefused(wholeLines(text, this.options.limits.lineLength, complain)) };
+    const onDisk = hasNewlines && !layout ? file : undefined;
+    const whole = wholeLines(text, this.options.limits.lineLength, complain, onDisk);
+    yield { file: name, modified, text: this.untilRefused(whole), onDisk };
   }
 
   private async *members(
