@@ -9,8 +9,7 @@ import type { Directory } from "../identity/directory.js";
 import type { LogStream } from "../identity/streams.js";
 import { mayRepeat, withoutDuplicates } from "./duplicates.js";
 import { mergeByTime, type Part } from "./merge.js";
-import { SPARED } from "./series.js";
-import { sparedBefore, type StormSample } from "./storms.js";
+import type { StormSample } from "./storms.js";
 import type { Mark, Observation } from "../state/observation.js";
 
 /** Far enough apart for undated lines to count as separate moments, and no further. */
@@ -109,18 +108,18 @@ function partsOf(directory: Directory, clocks: Map<Input, ResolvedClock>, undate
       undated.push(withoutTime);
       function open(): Observation[] {
         const dated: Observation[] = [];
-        const picks = block.packed && sampling?.sample.picksIn(input, block.packed);
-        const onSkipped = picks && sampling?.onSkipped;
+        const sample = block.packed && sampling?.sample.of(input, block.packed);
+        const onSkipped = sample && sampling?.onSkipped;
         let skipped = block.packed?.count ?? 0;
-        reader.forEach(block, onSkipped && picks, (parsed, place) => {
+        reader.forEach(block, onSkipped && sample.needed, (parsed, place) => {
           if (place >= 0) skipped--;
           const stream = parsed.final || parsed.reprint ? undefined : byWriter.get(parsed.writer);
           const observation = stream && observe(parsed, stream, clock, directory);
           if (!observation) return;
           (observation.mark.dated ? dated : withoutTime).push(observation);
-          if (!picks || place < 0) return;
-          observation.isSpared = picks[place] === SPARED;
-          observation.mark.spared = sparedBefore(observation.mark.at, picks[place]!);
+          if (!sample || place < 0) return;
+          observation.isSpared = sample.needed[place] === 0;
+          observation.mark.spared = sample.spared[place];
         });
         onSkipped?.(skipped);
         if (n === length - 1) reader.release();

@@ -5,9 +5,8 @@ import { traitsOf } from "../../ingest/events/index.js";
 import { agree, subjectOf } from "../../ingest/parse/folding.js";
 import { getOrAdd } from "../../support/collections.js";
 import { MINUTE, SECOND } from "../../support/durations.js";
+import { LONGEST_STEP } from "../state/run.js";
 
-/** No rule takes a pause of this length for the end of anything. */
-const LONGEST_STEP = 10 * SECOND;
 /** A storm that pauses for longer has ended. */
 const OVER_AFTER = 30 * SECOND;
 /** After this long, the same event is news again. */
@@ -16,81 +15,50 @@ const FORGOTTEN_AFTER = 2 * MINUTE;
 const MOST_SERIES = 32;
 const MOST_SUBJECTS = 50_000;
 
-/**
- * For each event of a block: `SPARED`, or `PICKED` with bit n set if a spared moment of its series was n whole
- * seconds before it.
- */
-export type Picks = Uint16Array;
-export const SPARED = 0;
-export const PICKED = 1;
+/** For each event of a block: the number of its series, made negative if it can be spared; or 0 if it has none. */
+export type Picks = Int32Array;
 
 /** Something began, changed or ended. `isOwn`: it bears on no other node. */
 export type OnNews = (time: number, isOwn: boolean) => void;
 
-/** An event, by its place in a block. */
-class Place {
-  picks: Picks = new Uint16Array(1);
-  n = 0;
-  time = -Infinity;
-
-  set(picks: Picks, n: number, time: number): void {
-    this.picks = picks;
-    this.n = n;
-    this.time = time;
-  }
-}
-
-/** Events that say the same. As in a `Run`, those within a second of each other are one moment. */
+/** Events that say the same. */
 class Series {
-  readonly last = new Place();
-  /** Where the newest moment began, and the times of those that have been spared before it. */
-  private readonly moment = new Place();
-  private readonly spared: number[] = [];
+  /** Of the newest, which is at `place` in `picks`. */
+  time = -Infinity;
+  private picks: Picks = new Int32Array(1);
+  private place = 0;
   private pickedAt = -Infinity;
   private hasSpared = false;
 
   constructor(
+    private readonly number: number,
     public event: LogEvent,
-    readonly isOwn: boolean,
+    private readonly isOwn: boolean,
   ) {}
 
-  add(picks: Picks, n: number, time: number, isSparable: boolean, onNews: OnNews): void {
-    const { last, moment } = this;
-    const isNewMoment = Math.abs(time - moment.time) >= SECOND;
-    if (isNewMoment && time - this.pickedAt > LONGEST_STEP) this.pickMoment();
-    const isAfterPause = isNewMoment && time - this.pickedAt > LONGEST_STEP;
+  add(picks: Picks, place: number, time: number, isSparable: boolean, onNews: OnNews): void {
+    if (time - this.time > OVER_AFTER) this.end(onNews);
     // One with the same time may be a copy, which is told by comparing the two.
-    const isSpared = isSparable && !isAfterPause && time > last.time;
-    if (isSpared) picks[n] = SPARED;
-    else if (time - last.time > OVER_AFTER) this.end(onNews);
-    else this.pickLast();
-    this.hasSpared ||= isSpared;
-    last.set(picks, n, time);
-    if (!isNewMoment) return;
-    if (moment.time > this.pickedAt) this.spared.push(moment.time);
-    moment.set(picks, n, time);
-    if (!isSpared) this.pickedAt = time;
+    const followsOn = isSparable && time > this.time && time - this.time <= LONGEST_STEP;
+    if (!followsOn || time - this.pickedAt > LONGEST_STEP) this.pickNewest();
+    else this.hasSpared ||= this.time > this.pickedAt;
+    picks[place] = followsOn ? -this.number : this.number;
+    if (!followsOn) this.pickedAt = time;
+    this.picks = picks;
+    this.place = place;
+    this.time = time;
   }
 
   /** Rules read something into the end of a storm too. */
   end(onNews: OnNews): void {
-    this.pickLast();
-    if (this.hasSpared) onNews(this.last.time, this.isOwn);
+    this.pickNewest();
+    if (this.hasSpared) onNews(this.time, this.isOwn);
     this.hasSpared = false;
   }
 
-  private pickLast(): void {
-    const { picks, n } = this.last;
-    this.pickMoment();
-    picks[n]! |= PICKED;
-  }
-
-  private pickMoment(): void {
-    const { picks, n, time } = this.moment;
-    picks[n]! |= PICKED;
-    for (let at = this.spared.pop(); at !== undefined; at = this.spared.pop())
-      picks[n]! |= 1 << Math.floor((time - at) / SECOND);
-    this.pickedAt = time;
+  private pickNewest(): void {
+    this.picks[this.place] = this.number;
+    this.pickedAt = this.time;
   }
 }
 
@@ -107,6 +75,7 @@ const statusOf = (event: LogEvent): unknown => (event as { status?: string }).st
 
 export class SeriesFinder {
   private readonly bySubject = new Map<string, Series[]>();
+  private count = 0;
 
   constructor(private readonly onNews: OnNews) {}
 
@@ -121,7 +90,7 @@ export class SeriesFinder {
   add({ event, series, isSparable, isOwn }: KnownEvent, picks: Picks, n: number, time: number): void {
     const goesOn =
       series !== undefined &&
-      Math.abs(time - series.last.time) < FORGOTTEN_AFTER &&
+      Math.abs(time - series.time) < FORGOTTEN_AFTER &&
       (series.event === event || statusOf(series.event) === statusOf(event));
     if (!goesOn) this.onNews(time, isOwn);
     if (!series) return;
@@ -139,6 +108,6 @@ export class SeriesFinder {
     const all = getOrAdd(this.bySubject, subject, () => []);
     for (const series of all)
       if (series.event.type === event.type && (!fold?.by || agree(series.event, event, fold.by))) return series;
-    return all.length < MOST_SERIES ? all[all.push(new Series(event, isOwn)) - 1] : undefined;
+    return all.length < MOST_SERIES ? all[all.push(new Series(++this.count, event, isOwn)) - 1] : undefined;
   }
 }

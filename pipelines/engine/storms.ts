@@ -8,7 +8,7 @@ import { getOrAdd, groupBy } from "../../support/collections.js";
 import { SECOND } from "../../support/durations.js";
 import type { ClusterIdentity, Directory } from "../identity/directory.js";
 import type { LogStream } from "../identity/streams.js";
-import { PICKED, SeriesFinder, SPARED, type KnownEvent, type Picks } from "./series.js";
+import { SeriesFinder, type KnownEvent, type Picks } from "./series.js";
 
 /** The engine sees every event from 15 seconds before any news, to a minute after. */
 const SLOT = 15 * SECOND;
@@ -16,7 +16,7 @@ const SLOTS_BEFORE = 1;
 const SLOTS_AFTER = 4;
 
 /** For events that are not in columns, and so are never spared. */
-const NOWHERE: Picks = new Uint16Array(1);
+const NOWHERE: Picks = new Int32Array(1);
 
 /** The slots of time around news. */
 class Unrest {
@@ -41,6 +41,16 @@ interface Watch {
   /** Another of its node's logs covers the same time, and copies are told by comparing events. */
   overlaps: boolean;
   finder: SeriesFinder;
+  /** By series, the times of those that have been spared since the last that was not. */
+  spared: (number[] | undefined)[];
+}
+
+/** For each packed event of a block. */
+export interface BlockSample {
+  /** 0 if the engine can do without it. */
+  needed: Uint8Array;
+  /** The times of those that it stands for. */
+  spared: (number[] | undefined)[];
 }
 
 function watchesIn(
@@ -65,7 +75,7 @@ function watchesIn(
         if (to > coveredTo) coveredTo = to;
         cluster.add(to);
         const finder = new SeriesFinder((time, isOwn) => (isOwn ? node : cluster).add(time));
-        return { stream, cluster, node, overlaps, finder };
+        return { stream, cluster, node, overlaps, finder, spared: [] };
       });
   });
 }
@@ -86,18 +96,28 @@ export class StormSample {
     for (const [input, watches] of this.watches) this.follow(input, watches);
   }
 
-  /** Of one of the input's blocks. Undefined if it has no events to spare. */
-  picksIn(input: Input, packed: PackedEvents): Picks | undefined {
-    const picks = this.picks.get(packed);
-    if (!picks) return undefined;
+  /** Ask once for each of an input's blocks, in order. */
+  of(input: Input, packed: PackedEvents): BlockSample {
+    const picks = this.picks.get(packed)!;
     const watches = this.watches.get(input)!;
     const columns = widened(packed);
     const times = timesOf(packed, columns, this.clocks.get(input)!.toUtc);
+    const needed = new Uint8Array(packed.count).fill(1);
+    const spared = new Array<number[] | undefined>(packed.count).fill(undefined);
     for (let n = 0; n < packed.count; n++) {
-      const watch = picks[n] === SPARED ? watches[columns.writer[n]!] : undefined;
-      if (watch && (watch.overlaps || watch.cluster.has(times[n]!) || watch.node.has(times[n]!))) picks[n] = PICKED;
+      const series = Math.abs(picks[n]!);
+      const watch = series > 0 ? watches[columns.writer[n]!] : undefined;
+      if (!watch) continue;
+      const time = times[n]!;
+      if (picks[n]! < 0 && !watch.overlaps && !watch.cluster.has(time) && !watch.node.has(time)) {
+        needed[n] = 0;
+        (watch.spared[series] ??= []).push(time);
+      } else {
+        spared[n] = watch.spared[series];
+        watch.spared[series] = undefined;
+      }
     }
-    return picks;
+    return { needed, spared };
   }
 
   private follow(input: Input, watches: (Watch | undefined)[]): void {
@@ -111,7 +131,7 @@ export class StormSample {
       }
       if (!packed) continue;
       if (!known.has(packed.table)) known.clear();
-      const picks = new Uint16Array(packed.count).fill(PICKED);
+      const picks = new Int32Array(packed.count);
       this.picks.set(packed, picks);
       const table = reader.eventsOf(packed.table);
       const inTable = getOrAdd(known, packed.table, () => new Array<KnownEvent>(table.length));
@@ -127,13 +147,4 @@ export class StormSample {
     }
     for (const watch of watches) watch?.finder.finish();
   }
-}
-
-/** The times of the spared moments before an event at `time`, oldest first, each to the second. */
-export function sparedBefore(time: number, pick: number): number[] | undefined {
-  if (pick <= PICKED) return undefined;
-  const times: number[] = [];
-  for (let seconds = 31 - Math.clz32(pick); seconds > 0; seconds--)
-    if (pick & (1 << seconds)) times.push(time - seconds * SECOND);
-  return times;
 }

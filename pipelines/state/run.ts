@@ -8,7 +8,12 @@ export interface Run {
   moments: number;
   /** The newest moments, oldest first. */
   recent: Mark[];
+  /** In a sampled storm: its count and newest moment as of some seconds ago, and the times of its lines since. */
+  sampled?: { moments: number; at: number; times: number[] };
 }
+
+/** The lines of a sampled storm come at least this often. No rule takes such a pause for the end of anything. */
+export const LONGEST_STEP = 10 * SECOND;
 
 /** The most moments that a threshold can ask for. */
 export const MOST_MOMENTS = 50;
@@ -23,11 +28,27 @@ export interface RunOptions {
   forgetAfter?: number;
 }
 
-const NONE: number[] = [];
-
-function addMoment(run: Run, mark: Mark): void {
-  run.moments++;
-  if (run.recent.push(mark) > MOST_MOMENTS) run.recent.shift();
+/** How many moments it has with this line, whose spared lines may fall among those of others. */
+function momentsWith(run: Run, { at: now, spared = [] }: Mark, apart: number): number {
+  const sampled = (run.sampled ??= { moments: run.moments, at: run.recent.at(-1)!.at, times: [] });
+  const { times } = sampled;
+  const isInOrder = times.length === 0 || times[times.length - 1]! <= (spared[0] ?? now);
+  times.push(...spared, now);
+  if (!isInOrder) times.sort((a, b) => a - b);
+  let { moments, at } = sampled;
+  let settled = 0;
+  for (const time of times) {
+    if (time - at >= apart) {
+      moments++;
+      at = time;
+    }
+    if (time >= now - LONGEST_STEP) continue;
+    sampled.moments = moments;
+    sampled.at = at;
+    settled++;
+  }
+  times.splice(0, settled);
+  return moments;
 }
 
 export function extend(
@@ -35,14 +56,13 @@ export function extend(
   mark: Mark,
   { apart = SECOND, forgetAfter = Infinity }: RunOptions = {},
 ): Run {
-  if (!run || mark.at - run.last.at > forgetAfter) return { first: mark, last: mark, moments: 1, recent: [mark] };
-  let counted = run.recent[run.recent.length - 1]!.at;
-  for (const at of mark.spared ?? NONE) {
-    if (at - counted < apart || mark.at - at < apart) continue;
-    addMoment(run, mark);
-    counted = at;
-  }
-  if (mark.at - counted >= apart) addMoment(run, mark);
+  if (!run || mark.at - run.last.at > forgetAfter)
+    return { first: mark, last: mark, moments: 1, recent: [mark], sampled: undefined };
+  const { recent } = run;
+  const isNewMoment = mark.at - recent[recent.length - 1]!.at >= apart;
+  const moments = (run.sampled ?? mark.spared) ? momentsWith(run, mark, apart) : run.moments + Number(isNewMoment);
+  for (; run.moments < moments; run.moments++) recent.push(mark);
+  if (recent.length > MOST_MOMENTS) recent.splice(0, recent.length - MOST_MOMENTS);
   if (mark.at >= run.last.at) run.last = mark;
   return run;
 }

@@ -40,7 +40,7 @@ export class BlockReader {
   /** Skips the packed events that have a 0 in `wanted`. `visit` is told each one's place there, or -1. */
   forEach(
     { packed, loose, places }: EventBlock,
-    wanted: Uint16Array | undefined,
+    wanted: Uint8Array | undefined,
     visit: (parsed: ParsedEvent, place: number) => void,
   ): void {
     let next = 0;
