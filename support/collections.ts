@@ -14,6 +14,12 @@ export function unique<Item>(items: Iterable<Item>): Item[] {
   return [...new Set(items)];
 }
 
+/** `sorted` itself, if it has them all, as it mostly does. */
+export function sortedUnion(sorted: string[] | undefined, more: string[]): string[] {
+  if (sorted && more.every((item) => sorted.includes(item))) return sorted;
+  return unique([...(sorted ?? []), ...more]).sort();
+}
+
 export function overlaps<Item>(a: ReadonlySet<Item>, b: ReadonlySet<Item>): boolean {
   if (a.size > b.size) return overlaps(b, a);
   for (const item of a) if (b.has(item)) return true;

@@ -28,9 +28,9 @@ const CHANGE_ORIGIN = new Set<EventType>([
   "process-stopping",
   "process-failed",
   "process-phase",
-  "member-status",
-  "node-conflict",
 ]);
+/** With a start, these show a node's own name. Each has to be read in the light of those before it. */
+export const NAME_MEMBERS = new Set<EventType>(["member-status", "node-conflict"]);
 
 type Header = Pick<Line, "text" | "program" | "format" | "level" | "logger" | "system">;
 
@@ -303,7 +303,7 @@ export class Interpreter {
     else if (type !== "process-phase") this.events.add(event, writer, at);
     if (phase === "ready" || (phase === "starting" && type === "process-phase" && state.life.wasStopped))
       this.events.add({ type: "process-phase", phase, program: origin.program || undefined }, writer, at);
-    if (type !== "process-started" && type !== "member-status" && type !== "node-conflict") return;
+    if (type !== "process-started" && !NAME_MEMBERS.has(type)) return;
     const self = new OwnNameFinder(origin.state.ownName).see(event, time);
     if (self && !origin.knows(writer, "name")) this.add({ type: "identity", self }, origin, at);
   }

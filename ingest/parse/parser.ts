@@ -2,7 +2,7 @@ import { Continuations } from "./continuation-lines.js";
 import { Coverage } from "./coverage.js";
 import { attributeToSupervised } from "../envelopes/supervisors.js";
 import { EventList, type AddedEvent } from "./event-list.js";
-import { Interpreter } from "./interpreter.js";
+import { Interpreter, NAME_MEMBERS } from "./interpreter.js";
 import { readWording } from "./message-reading.js";
 import { expectedSystem } from "./line-kinds.js";
 import { isPlain } from "../envelopes/plain.js";
@@ -170,6 +170,7 @@ export class SourceParser {
     events.noted = undefined;
     const { writer } = interpreter;
     if (!writer || origin.revision !== revision || state.latest !== latest) return undefined;
+    if (added.some(({ event }) => NAME_MEMBERS.has(event.type))) return undefined;
     const system = expectedSystem(line, origin.programSystem);
     const reading = readWording(line, system, true);
     return {

@@ -1,4 +1,5 @@
-import { serversOf, type ClusterState, type Leaderless, type NodeState } from "../state/model.js";
+import { nodeOf, serversOf, type ClusterState, type Leaderless, type NodeState } from "../state/model.js";
+import { sortedUnion } from "../../support/collections.js";
 import { MINUTE } from "../../support/durations.js";
 import { lengthOf, proofOf } from "../state/run.js";
 import { listOf } from "../../support/words.js";
@@ -22,10 +23,10 @@ const STILL_CAMPAIGNING = MINUTE;
 const FEW_TERMS = 5;
 
 function finding(cluster: ClusterState, period: Leaderless, known: Facts | undefined): Finding<Facts> {
-  const witnesses = serversOf(cluster).flatMap((server) => (server.noLeader ? server.name : []));
+  const witnesses = cluster.servers.filter((name) => nodeOf(cluster, name).noLeader);
   const facts = {
     lastLeader: known ? known.lastLeader : (cluster.leader?.node ?? null),
-    witnesses: [...new Set([...(known?.witnesses ?? []), ...witnesses])].sort(),
+    witnesses: sortedUnion(known?.witnesses, witnesses),
   };
   return { subjects: [], since: period.first, evidence: proofOf(period), facts };
 }

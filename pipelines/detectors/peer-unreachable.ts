@@ -1,6 +1,7 @@
 import { isBootstrapping, nodeOf, serversOf, votersOf, type ClusterState, type NodeState } from "../state/model.js";
 import type { Mark } from "../state/observation.js";
 import { accusationsOf, isCutOff, isOngoing, unreachableFrom, type Accusation } from "../state/reachability.js";
+import { sortedUnion } from "../../support/collections.js";
 import { MINUTE, SECOND } from "../../support/durations.js";
 import { listOf, quoted } from "../../support/words.js";
 import { sentences } from "./advice/commands.js";
@@ -80,7 +81,7 @@ function findingOf(context: Context, peer: NodeState, accusations: Accusation[],
   const known = context.open(peer.name);
   const telling = outages.find(({ error }) => error);
   const facts = {
-    observers: [...new Set([...(known?.observers ?? []), ...observers])].sort(),
+    observers: sortedUnion(known?.observers, observers),
     error: telling?.error ?? known?.error ?? null,
     reason: telling?.reason ?? known?.reason ?? null,
     running:

@@ -1,7 +1,7 @@
 // How much a line, or a silence, says about who leads. Each judgement returns the name of the rule that decided it.
 import { profileOf } from "../../ingest/systems/index.js";
 import { SECOND } from "../../support/durations.js";
-import { blockingCountOf, nodeOf, serversOf, votersOf, type ClusterState, type NodeState } from "./model.js";
+import { blockingCountOf, nodeOf, serversOf, votersOf, type ClusterState, type NodeState, type Outage } from "./model.js";
 import { hasOwnLogAt } from "./raft-lines.js";
 import { REPEATED_MOMENTS } from "./run.js";
 import { downtimeOf, majorityDownSince } from "./downtime.js";
@@ -98,7 +98,7 @@ function weighSilence(
     return "not-running";
   if (heard === undefined) return "not-heard-since";
 
-  const refusals = reporters.flatMap(({ outages }) => outages.get(server.name) ?? []).filter(isRefusal);
+  const refusals = reporters.map(({ outages }) => outages.get(server.name)).filter(isRefusal);
   const leaderGone = leader !== undefined && (leader.resigned !== undefined || server.outages.has(leader.node));
   const leaderHasLog = leader !== undefined && cluster.nodes.get(leader.node)?.heard !== undefined;
   // With the leader's log missing, a follower's log that goes on without a report has to do.
@@ -113,8 +113,8 @@ function weighSilence(
   return "heard-since";
 }
 
-function isRefusal({ reason }: { reason?: string }): boolean {
-  return reason === "refused";
+function isRefusal(outage: Outage | undefined): outage is Outage {
+  return outage?.reason === "refused";
 }
 
 /** Whether the cluster is without a leader, as opposed to one member being without one. Strongest first. */

@@ -4,7 +4,7 @@ import { LEADERLESS_RULES, weighReports } from "./leader-evidence.js";
 import { confirmLeader } from "./leadership.js";
 import { serversOf } from "./model.js";
 import type { Mark } from "./observation.js";
-import { extend, MOST_MOMENTS } from "./run.js";
+import { extend, LONGEST_STEP, MOST_MOMENTS } from "./run.js";
 import type { Moment, TrackerContext } from "./tracker.js";
 
 /** Reports this far apart are separate outages, unless somebody keeps campaigning. */
@@ -13,7 +13,8 @@ const REPORTS_LAPSE = 5 * MINUTE;
 /** In a storm that has gone on for so long, a flood's line is weighed only if it begins a new moment. */
 export function isAmidStorm({ cluster: { leaderless }, mark }: Moment): boolean {
   if (!leaderless || leaderless.moments <= MOST_MOMENTS) return false;
-  return mark.at - (leaderless.recent.at(-1)?.at ?? -Infinity) < SECOND;
+  // A storm is sampled only while nothing changes.
+  return mark.at - (leaderless.recent.at(-1)?.at ?? -Infinity) < (mark.spared ? LONGEST_STEP / 2 : SECOND);
 }
 
 /** Call after each event. `report` is the line, if it says that there is no leader. */

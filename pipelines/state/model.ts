@@ -205,7 +205,11 @@ export function newCluster(name: string, system: System): ClusterState {
 }
 
 export function nodeOf(cluster: ClusterState, name: string): NodeState {
-  return getOrAdd(cluster.nodes, name, () => ({
+  return cluster.nodes.get(name) ?? getOrAdd(cluster.nodes, name, () => newNode(name));
+}
+
+function newNode(name: string): NodeState {
+  return {
     name,
     server: false,
     watched: false,
@@ -242,7 +246,7 @@ export function nodeOf(cluster: ClusterState, name: string): NodeState {
     listing: undefined,
     lastServiceSync: undefined,
     lastFullSync: undefined,
-  }));
+  };
 }
 
 export function serverOf(cluster: ClusterState, name: string): NodeState {

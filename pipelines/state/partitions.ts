@@ -39,5 +39,6 @@ function between(cluster: ClusterState, a: NodeState, b: NodeState, now: number)
 /** It takes a log from each side: from one alone, the other side might as well be down. */
 export function findPartition(cluster: ClusterState, now: number): NetworkPartition | undefined {
   const callers = serversOf(cluster).filter(({ outages }) => outages.size >= 2);
+  if (callers.length < 2) return undefined;
   return callers.flatMap((a) => callers.flatMap((b) => between(cluster, a, b, now) ?? []))[0];
 }
