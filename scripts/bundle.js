@@ -11,13 +11,21 @@ const isOwn = (path) => !path.includes("node_modules");
 /** Packages stay outside, but for these and what they import. */
 function takingIn(packages) {
   const place = ({ path, importer, kind }) =>
-    kind !== "entry-point" && !isAbsolute(path) && isOwn(relative(".", importer)) && !packages.includes(path) ? { external: true } : undefined;
+    kind !== "entry-point" && !isAbsolute(path) && isOwn(relative(".", importer)) && !packages.includes(path)
+      ? { external: true }
+      : undefined;
   return { name: "take-in", setup: (build) => build.onResolve({ filter: /^[^.]/ }, place) };
 }
 
 /** The modules that are loaded before the entry point runs, and those that an `import()` loads later. */
 async function modulesOf(entry, plugin) {
-  const { metafile } = await build({ ...OPTIONS, entryPoints: [entry], write: false, metafile: true, plugins: [plugin] });
+  const { metafile } = await build({
+    ...OPTIONS,
+    entryPoints: [entry],
+    write: false,
+    metafile: true,
+    plugins: [plugin],
+  });
   const paths = new Set([entry]);
   for (const path of paths)
     for (const { path: next, kind, external } of metafile.inputs[path].imports)

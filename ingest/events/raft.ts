@@ -99,7 +99,11 @@ export const replication = [
       reason,
       silentFor: count,
     },
-    { fold: { by: ["via", "error"], worst: "silentFor" }, isSparable: ({ silentFor }) => silentFor === undefined, raft: true },
+    {
+      fold: { by: ["via", "error"], worst: "silentFor" },
+      isSparable: ({ silentFor }) => silentFor === undefined,
+      raft: true,
+    },
   ),
   change("peer-reached", { peer: ref }, { raft: true }),
   change("append-rejected", { peer: optional(ref) }, { raft: true }),

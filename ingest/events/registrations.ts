@@ -25,7 +25,11 @@ export const registrationEvents = [
       once: flag,
     },
     {
-ownNodeOnly, recurs: true, isSparable: ({ once }) => !once, restates: ({ check, status }) => (status === "passing" ? check : undefined) },
+      ownNodeOnly,
+      recurs: true,
+      isSparable: ({ once }) => !once,
+      restates: ({ check, status }) => (status === "passing" ? check : undefined),
+    },
   ),
   change(
     "register-call",

@@ -91,13 +91,7 @@ export function foldAgain(flood: Flood, rule: FoldRule, first: ParsedEvent, time
 }
 
 /** Returns the earlier event that now stands for this one. A worse one is kept, so that its own line is the evidence. */
-export function fold(
-  flood: Flood,
-  rule: FoldRule,
-  event: LogEvent,
-  time: number,
-  at: Quote,
-): ParsedEvent | undefined {
+export function fold(flood: Flood, rule: FoldRule, event: LogEvent, time: number, at: Quote): ParsedEvent | undefined {
   const { line } = at;
   if (!isInMoment(flood, rule, time)) {
     flood.since = time;

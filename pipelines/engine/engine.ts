@@ -48,7 +48,12 @@ function activate(detector: Detector, settings: Settings): ActiveDetector {
     name,
     (given?.[name] ?? value) * (name.endsWith("Seconds") ? SECOND : 1),
   ]);
-  return { detector, limits: Object.fromEntries(limits) as Record<string, number>, places: new WeakMap() };
+  return {
+    detector,
+    limits: Object.fromEntries(limits) as Record<string, number>,
+    places: new WeakMap(),
+    latest: undefined,
+  };
 }
 
 type Handler = (happening: Happening, step: Step) => void;
@@ -227,7 +232,9 @@ export class Engine {
   }
 
   private addCluster(name: string, system: System): ClusterState {
-    return getOrAdd(this.state.clusters, name, () => Object.assign(newCluster(name, system), { isPaging: this.isPaging }));
+    return getOrAdd(this.state.clusters, name, () =>
+      Object.assign(newCluster(name, system), { isPaging: this.isPaging }),
+    );
   }
 
   private awaitSilence(cluster: ClusterState, mark: Mark): void {

@@ -98,7 +98,12 @@ export interface Sampling {
 }
 
 /** One part for each block of events. Opening a part fills its list in `undated`. */
-function partsOf(directory: Directory, clocks: Map<Input, ResolvedClock>, undated: Observation[][], sampling?: Sampling): Part[] {
+function partsOf(
+  directory: Directory,
+  clocks: Map<Input, ResolvedClock>,
+  undated: Observation[][],
+  sampling?: Sampling,
+): Part[] {
   return inOrder(directory, clocks).flatMap(({ input, streams }) => {
     const clock = clocks.get(input)!;
     const byWriter = new Map(streams.map((stream) => [stream.writer.index, stream]));
@@ -202,7 +207,11 @@ function undatedStretch(all: Observation[], at: number): Sequenced {
 }
 
 /** Holds only the blocks of events that reach into the stretch at hand. */
-export function* stretchesOf(directory: Directory, clocks: Map<Input, ResolvedClock>, sampling?: Sampling): Iterable<Sequenced> {
+export function* stretchesOf(
+  directory: Directory,
+  clocks: Map<Input, ResolvedClock>,
+  sampling?: Sampling,
+): Iterable<Sequenced> {
   const undated: Observation[][] = [];
   const ends: Part = { from: -Infinity, open: () => logEnds(directory, clocks) };
   let last = 0;

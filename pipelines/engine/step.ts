@@ -28,6 +28,7 @@ export interface ActiveDetector {
   detector: Detector;
   limits: Record<string, number>;
   places: WeakMap<ClusterState, Place>;
+  latest: Place | undefined;
 }
 
 interface Keys {
@@ -37,6 +38,7 @@ interface Keys {
 
 /** What a detector has in one cluster, so that a step need not look for it. */
 interface Place {
+  cluster: ClusterState;
   memory: unknown;
   episodes?: Map<string, Episode>;
   /** By the detector's own key. A string that has been joined before is much quicker to look up. */
@@ -72,12 +74,8 @@ export class Step implements TrackerContext, DetectorContext<unknown, unknown, R
   }
 
   for(active: ActiveDetector): this {
-    const { detector, limits, places } = active;
-    let place = places.get(this.cluster);
-    if (!place) {
-      place = { memory: getOrAdd(this.memories, detector.kind, detector.memory), episodes: undefined, keys: new Map() };
-      places.set(this.cluster, place);
-    }
+    const { detector, limits } = active;
+    const place = (active.latest = active.latest?.cluster === this.cluster ? active.latest : this.placeOf(active));
     this.owner = detector.kind;
     this.ending = detector.ending;
     this.limits = limits;
@@ -89,6 +87,16 @@ export class Step implements TrackerContext, DetectorContext<unknown, unknown, R
   get episodes(): Map<string, Episode> {
     this.place.episodes ??= getOrAdd(this.memories, `${this.owner} episodes`, () => new Map()) as Map<string, Episode>;
     return this.place.episodes;
+  }
+
+  private placeOf({ detector, places }: ActiveDetector): Place {
+    const { cluster } = this;
+    const known = places.get(cluster);
+    if (known) return known;
+    const memory = getOrAdd(this.memories, detector.kind, detector.memory);
+    const place = { cluster, memory, episodes: undefined, keys: new Map() };
+    places.set(cluster, place);
+    return place;
   }
 
   private get memories(): Map<string, unknown> {

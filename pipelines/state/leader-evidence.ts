@@ -1,7 +1,15 @@
 // How much a line, or a silence, says about who leads. Each judgement returns the name of the rule that decided it.
 import { profileOf } from "../../ingest/systems/index.js";
 import { SECOND } from "../../support/durations.js";
-import { blockingCountOf, nodeOf, serversOf, votersOf, type ClusterState, type NodeState, type Outage } from "./model.js";
+import {
+  blockingCountOf,
+  nodeOf,
+  serversOf,
+  votersOf,
+  type ClusterState,
+  type NodeState,
+  type Outage,
+} from "./model.js";
 import { hasOwnLogAt } from "./raft-lines.js";
 import { REPEATED_MOMENTS } from "./run.js";
 import { downtimeOf, majorityDownSince } from "./downtime.js";

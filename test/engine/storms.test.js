@@ -30,8 +30,15 @@ function stalledAt(at, { source }) {
     .sort((a, b) => a.time - b.time)
     .map((parsed, n) => ({ ...parsed, line: n + 1 }));
   const writers = source.writers.map((writer) => {
-    const last = Math.max(later(writer.last.time), ...copies.flatMap((each) => (each.writer === writer.index ? each.time : [])));
-    return { ...writer, first: { ...writer.first, time: later(writer.first.time) }, last: { ...writer.last, time: last } };
+    const last = Math.max(
+      later(writer.last.time),
+      ...copies.flatMap((each) => (each.writer === writer.index ? each.time : [])),
+    );
+    return {
+      ...writer,
+      first: { ...writer.first, time: later(writer.first.time) },
+      last: { ...writer.last, time: last },
+    };
   });
   const writer = new BlockWriter(200);
   const blocks = Array.from({ length: Math.ceil(events.length / 200) }, (_, n) =>
@@ -60,8 +67,15 @@ function reportOn(inputs, options, run = outcomeOf) {
 }
 
 function expectSameDiagnosis(sampled, whole) {
-  const gistOf = ({ id, kind, subjects, start, open, severity, causedBy }) =>
-    ({ id, kind, subjects, start, open, severity, causedBy: causedBy.toSorted() });
+  const gistOf = ({ id, kind, subjects, start, open, severity, causedBy }) => ({
+    id,
+    kind,
+    subjects,
+    start,
+    open,
+    severity,
+    causedBy: causedBy.toSorted(),
+  });
   expect(sampled.incidents.map(gistOf)).toEqual(whole.incidents.map(gistOf));
   expect(sampled.input).toEqual(whole.input);
   for (const [n, expected] of whole.incidents.entries()) {

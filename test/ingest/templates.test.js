@@ -109,7 +109,10 @@ test.for([
   ["another system's line", (ms) => `${at(ms)} [INFO]  nomad.raft: entering follower state`],
   ["a very long line", (ms, say) => `${at(ms + 2000)} ${say().replace("key", "k".repeat(9000))}`],
   ["a heading", () => "==> web-2/consul.log <=="],
-  ["lines a little out of order", (ms, say) => [400, 900, 20, 700, 950, 0].map((n) => `${at(ms + n)} ${say()}`).join("\n")],
+  [
+    "lines a little out of order",
+    (ms, say) => [400, 900, 20, 700, 950, 0].map((n) => `${at(ms + n)} ${say()}`).join("\n"),
+  ],
   ["a copy of a line", (ms, say) => `${at(ms)} ${say()}\n`.repeat(2).trimEnd()],
 ])("a storm is read alike around %s", ([, interruption]) => {
   const random = seeded(11);

@@ -112,9 +112,12 @@ test.for([
   { files: 3, megabytes: 1000, cores: 1, parsers: 1, scanners: 0 },
   { files: 3, megabytes: 1000, cores: 2, parsers: 2, scanners: 1 },
   { files: 99, megabytes: 1000, cores: 64, parsers: 8, scanners: 3 },
-])("$files files of $megabytes MB in all get $parsers parsers on $cores cores", ({ files, megabytes, cores, ...threads }) => {
-  expect(threadsWorth(files, megabytes * 1e6, cores)).toEqual(threads);
-});
+])(
+  "$files files of $megabytes MB in all get $parsers parsers on $cores cores",
+  ({ files, megabytes, cores, ...threads }) => {
+    expect(threadsWorth(files, megabytes * 1e6, cores)).toEqual(threads);
+  },
+);
 
 test("a folder gives the same on several threads as on one", { timeout: 120_000 }, async () => {
   const folder = folderWith({});

@@ -57,7 +57,18 @@ export class BlockReader {
         to += textLength[n]!;
         if (wanted?.[n] === 0) continue;
         visit(
-          new StoredEvent(table[event[n]!]!, writer[n]!, line, time, CLOCKS[clock[n]!]!, repeats[n]!, span[n]!, texts, from, to),
+          new StoredEvent(
+            table[event[n]!]!,
+            writer[n]!,
+            line,
+            time,
+            CLOCKS[clock[n]!]!,
+            repeats[n]!,
+            span[n]!,
+            texts,
+            from,
+            to,
+          ),
           n,
         );
       }

@@ -58,6 +58,7 @@ function readIfPossible(file: number, into: Buffer, position: number): number {
 }
 
 function hasLonger({ starts, lines, source }: Scan, longest: number): boolean {
-  for (let n = longest < source.length ? 0 : lines; n < lines; n++) if (starts[n + 1]! - starts[n]! > longest) return true;
+  for (let n = longest < source.length ? 0 : lines; n < lines; n++)
+    if (starts[n + 1]! - starts[n]! > longest) return true;
   return false;
 }

@@ -47,7 +47,8 @@ export class LineTemplates {
 
   /** The template of line `n`, which may have been learned since the scan. */
   of(scan: Scan, n: number): LineTemplate | undefined {
-    if (scan.templates[n]! < this.forgotten && scan.learned < this.scanner.learned) this.scanner.scanLine(scan.lineWithEnding(n), 0, scan, n);
+    if (scan.templates[n]! < this.forgotten && scan.learned < this.scanner.learned)
+      this.scanner.scanLine(scan.lineWithEnding(n), 0, scan, n);
     const number = scan.templates[n]!;
     if (number === NO_TEMPLATE) return undefined;
     this.matches++;

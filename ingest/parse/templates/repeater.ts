@@ -116,7 +116,8 @@ export class Repeater {
     if (host !== "") parsing.state.lastHost = host;
     parsing.coverage.add(outcome.writer, parsing.state.counts.lines, current, level);
     const counted = this.count(effects, added, current.time, current.clock);
-    if (counted < added.length) this.add(effects, added, counted, this.quote(template, scan, n), current.time, current.clock);
+    if (counted < added.length)
+      this.add(effects, added, counted, this.quote(template, scan, n), current.time, current.clock);
     if (outcome.tally) parsing.patterns?.quoteLast(outcome.tally, raw);
     if (parsing.report) template.readHeader(raw, line);
     parsing.report?.(raw, outcome);

@@ -59,7 +59,12 @@ export function countLines(text: string): number {
 }
 
 /** Cuts text into blocks of whole lines. Whatever goes wrong, the lines before it are still delivered. */
-export async function* wholeLines(text: Text, longestLine: number, complain: (cause: string) => void, onDisk?: FileOnDisk): Text {
+export async function* wholeLines(
+  text: Text,
+  longestLine: number,
+  complain: (cause: string) => void,
+  onDisk?: FileOnDisk,
+): Text {
   let held = "";
   let heldLength = 0;
   let linesCut = 0;
