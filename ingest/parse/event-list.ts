@@ -56,12 +56,12 @@ export class AddedEvent {
   /** The event that last stood for it. */
   folded: ParsedEvent | undefined = undefined;
   subject: Subject | undefined = undefined;
-  isDetached = false;
 
   constructor(
     readonly event: LogEvent,
     readonly writer: number,
     readonly traits: EventTraits,
+    public isDetached = false,
     readonly rule = traits.fold,
   ) {}
 }

@@ -84,7 +84,8 @@ class Helper {
   private readonly worker: Worker;
 
   constructor(job: Job) {
-    this.worker = new Worker(new URL("./parse-worker.js", import.meta.url), { workerData: job });
+    // Some of Node's options, such as `--input-type`, would keep it from starting.
+    this.worker = new Worker(new URL("./parse-worker.js", import.meta.url), { workerData: job, execArgv: [] });
     this.files = once(this.worker, "message").then(([files]) => files as ParsedFile[]);
     // It is awaited once the main thread has read its own.
     this.files.catch(() => undefined);
@@ -164,6 +165,6 @@ export async function parseFiles(
     return given.flatMap(({ path }) => byPath.get(path) ?? []);
   } finally {
     for (const helper of helpers) helper.stop();
-    scanners.finish();
+    scanners.stop();
   }
 }

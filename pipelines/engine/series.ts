@@ -18,6 +18,9 @@ const MOST_SUBJECTS = 50_000;
 /** For each event of a block: the number of its series, made negative if it can be spared; or 0 if it has none. */
 export type Picks = Int32Array;
 
+/** For events that are not in columns, and so are never spared. */
+export const NOWHERE: Picks = new Int32Array(1);
+
 /** Something began, changed or ended. `isOwn`: it bears on no other node. */
 export type OnNews = (time: number, isOwn: boolean) => void;
 
@@ -25,7 +28,7 @@ export type OnNews = (time: number, isOwn: boolean) => void;
 class Series {
   /** Of the newest, which is at `place` in `picks`. */
   time = -Infinity;
-  private picks: Picks = new Int32Array(1);
+  private picks = NOWHERE;
   private place = 0;
   private pickedAt = -Infinity;
   private hasSpared = false;

@@ -1,38 +1,15 @@
 // A long storm says the same thing thousands of times. While nothing else changes, the engine sees a sample of it.
+import type { LogEvent } from "../../ingest/events.js";
 import type { Input } from "../../ingest/input.js";
 import { BlockReader, blocksOf } from "../../ingest/parse/large/blocks.js";
-import { timesOf, widened } from "../../ingest/parse/large/columns.js";
+import { timesOf, widened, type WideColumns } from "../../ingest/parse/large/columns.js";
 import type { PackedEvents } from "../../ingest/parsed.js";
 import type { ResolvedClock } from "../../ingest/time/resolve.js";
 import { getOrAdd, groupBy } from "../../support/collections.js";
-import { SECOND } from "../../support/durations.js";
 import type { ClusterIdentity, Directory } from "../identity/directory.js";
 import type { LogStream } from "../identity/streams.js";
-import { SeriesFinder, type KnownEvent, type Picks } from "./series.js";
-
-/** The engine sees every event from 15 seconds before any news, to a minute after. */
-const SLOT = 15 * SECOND;
-const SLOTS_BEFORE = 1;
-const SLOTS_AFTER = 4;
-
-/** For events that are not in columns, and so are never spared. */
-const NOWHERE: Picks = new Int32Array(1);
-
-/** The slots of time around news. */
-class Unrest {
-  private readonly slots = new Set<number>();
-  private latest = NaN;
-
-  add(time: number): void {
-    const slot = Math.floor(time / SLOT);
-    if (slot !== this.latest) for (let n = -SLOTS_BEFORE; n <= SLOTS_AFTER; n++) this.slots.add(slot + n);
-    this.latest = slot;
-  }
-
-  has(time: number): boolean {
-    return this.slots.has(Math.floor(time / SLOT));
-  }
-}
+import { NOWHERE, SeriesFinder, type KnownEvent, type Picks } from "./series.js";
+import { Unrest } from "./unrest.js";
 
 interface Watch {
   stream: LogStream;
@@ -40,7 +17,6 @@ interface Watch {
   node: Unrest;
   /** Another of its node's logs covers the same time, and copies are told by comparing events. */
   overlaps: boolean;
-  finder: SeriesFinder;
   /** By series, the times of those that have been spared since the last that was not. */
   spared: (number[] | undefined)[];
 }
@@ -74,10 +50,28 @@ function watchesIn(
         const overlaps = from < coveredTo || to > (spans[n + 1]?.from ?? Infinity);
         if (to > coveredTo) coveredTo = to;
         cluster.add(to);
-        const finder = new SeriesFinder((time, isOwn) => (isOwn ? node : cluster).add(time));
-        return { stream, cluster, node, overlaps, finder, spared: [] };
+        return { stream, cluster, node, overlaps, spared: [] };
       });
   });
+}
+
+/** For one block. `known` remembers what has been looked up for the events of its table. */
+function pick(
+  { writer, event }: WideColumns,
+  times: Float64Array,
+  table: LogEvent[],
+  known: (KnownEvent | undefined)[],
+  finders: (SeriesFinder | undefined)[],
+): Picks {
+  const picks = new Int32Array(times.length);
+  for (let n = 0; n < times.length; n++) {
+    const finder = finders[writer[n]!];
+    if (!finder) continue;
+    const place = event[n]!;
+    if (known[place]?.finder !== finder) known[place] = finder.lookUp(table[place]!);
+    finder.add(known[place], picks, n, times[n]!);
+  }
+  return picks;
 }
 
 export class StormSample {
@@ -96,9 +90,10 @@ export class StormSample {
     for (const [input, watches] of this.watches) this.follow(input, watches);
   }
 
-  /** Ask once for each of an input's blocks, in order. */
-  of(input: Input, packed: PackedEvents): BlockSample {
-    const picks = this.picks.get(packed)!;
+  /** Ask once for each of an input's blocks, in order. Undefined if the input has no storm. */
+  of(input: Input, packed: PackedEvents): BlockSample | undefined {
+    const picks = this.picks.get(packed);
+    if (!picks) return undefined;
     const watches = this.watches.get(input)!;
     const columns = widened(packed);
     const times = timesOf(packed, columns, this.clocks.get(input)!.toUtc);
@@ -122,29 +117,27 @@ export class StormSample {
 
   private follow(input: Input, watches: (Watch | undefined)[]): void {
     const { toUtc } = this.clocks.get(input)!;
+    const finders = watches.map(
+      (watch) => watch && new SeriesFinder((time, isOwn) => (isOwn ? watch.node : watch.cluster).add(time)),
+    );
     const reader = new BlockReader();
-    const known = new Map<object, KnownEvent[]>();
+    const all = new Map<PackedEvents, Picks>();
+    let table: LogEvent[] = [];
+    let known: (KnownEvent | undefined)[] = [];
     for (const { packed, loose } of blocksOf(input.source)) {
       for (const parsed of loose) {
-        const finder = watches[parsed.writer]?.finder;
+        const finder = finders[parsed.writer];
         finder?.add({ ...finder.lookUp(parsed.event), isSparable: false }, NOWHERE, 0, toUtc(parsed) ?? NaN);
       }
       if (!packed) continue;
-      if (!known.has(packed.table)) known.clear();
-      const picks = new Int32Array(packed.count);
-      this.picks.set(packed, picks);
-      const table = reader.eventsOf(packed.table);
-      const inTable = getOrAdd(known, packed.table, () => new Array<KnownEvent>(table.length));
+      const events = reader.eventsOf(packed.table);
+      if (events !== table) known = new Array<undefined>(events.length).fill(undefined);
+      table = events;
       const columns = widened(packed);
-      const times = timesOf(packed, columns, toUtc);
-      for (let n = 0; n < packed.count; n++) {
-        const finder = watches[columns.writer[n]!]?.finder;
-        const place = columns.event[n]!;
-        if (!finder) continue;
-        if (inTable[place]?.finder !== finder) inTable[place] = finder.lookUp(table[place]!);
-        finder.add(inTable[place], picks, n, times[n]!);
-      }
+      all.set(packed, pick(columns, timesOf(packed, columns, toUtc), table, known, finders));
     }
-    for (const watch of watches) watch?.finder.finish();
+    for (const finder of finders) finder?.finish();
+    if ([...all.values()].some((picks) => picks.some((series) => series < 0)))
+      for (const [packed, picks] of all) this.picks.set(packed, picks);
   }
 }

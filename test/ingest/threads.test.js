@@ -40,7 +40,7 @@ async function parsed(path, scanners, { limits = DEFAULT_LIMITS, messages = [] }
       return result;
     },
   );
-  threads.finish();
+  threads.stop();
   return { result: { sources: sources.map(contentOf), problems, bytes }, scanned };
 }
 

@@ -22,11 +22,14 @@ export type LinesAt = (file: number, position: number) => ScannedLines | undefin
 
 class ScanThread {
   readonly slots = new Slots();
-  private readonly worker = new Worker(new URL("./scan-worker.js", import.meta.url), { workerData: this.slots.buffer });
+  private readonly worker = new Worker(new URL("./scan-worker.js", import.meta.url), {
+    workerData: this.slots.buffer,
+    execArgv: [],
+  });
   private tickets = 0;
   private learned = 0;
 
-  constructor(onError: (error: Error) => void) {
+  constructor(onError: () => void) {
     this.worker.on("error", onError);
   }
 
@@ -58,7 +61,6 @@ interface Order {
 export class ScanThreads {
   /** They start with the first file that is large enough. */
   private threads: ScanThread[] | undefined;
-  private error: Error | undefined;
 
   constructor(
     private readonly count: number,
@@ -73,7 +75,7 @@ export class ScanThreads {
   /** For the next file. Its lines are not to be had until the threads have started, nor where they are irregular. */
   scanning(size: number): LinesAt | undefined {
     if (size < SMALLEST_FILE) return undefined;
-    this.threads ??= Array.from({ length: this.count }, () => new ScanThread((error) => (this.error = error)));
+    this.threads ??= Array.from({ length: this.count }, () => new ScanThread(() => this.stop()));
     const { threads, longestLine } = this;
     const orders: Order[] = [];
     return (file, position) => {
@@ -90,12 +92,6 @@ export class ScanThreads {
     };
   }
 
-  /** Throws if one of them has failed, which is a bug even though the result is whole. */
-  finish(): void {
-    this.stop();
-    if (this.error) throw this.error;
-  }
-
   private linesIn({ range, thread, ticket }: Order, position: number): ScannedLines | undefined {
     const scan = thread.slots.take(ticket, PATIENCE);
     if (!scan) return void this.stop();
@@ -103,7 +99,8 @@ export class ScanThreads {
     return from < 0 ? undefined : { scan, from };
   }
 
-  private stop(): void {
+  /** The parser reads on without them, so one that fails costs only time. */
+  stop(): void {
     for (const thread of this.threads?.splice(0) ?? []) thread.stop();
   }
 }

@@ -7,6 +7,7 @@ import { AddedEvent } from "../event-list.js";
 import type { MessageReading } from "../message-reading.js";
 import type { Origin } from "../origins.js";
 import { phaseAt, uptimeAt, type Phase } from "../phases.js";
+import type { KnownReading } from "./template.js";
 
 const MOST_READINGS = 16_384;
 
@@ -67,7 +68,7 @@ export class Effects {
   }
 
   /** With another line's events in place of the wording's. Undefined if they would not be treated alike. */
-  addedFor({ wording, events }: MessageReading): AddedEvent[] | undefined {
+  addedFor({ wording, events, isShared }: KnownReading): AddedEvent[] | undefined {
     const { added, reading } = this.outcome;
     if (wording !== reading?.wording || events.length !== reading?.events.length) return undefined;
     const others = added.slice();
@@ -75,13 +76,13 @@ export class Effects {
       const own = added[n];
       const event = events[n]!;
       if (!own || !isAlike(event, own.event)) return undefined;
-      others[n] = new AddedEvent(event, own.writer, own.traits);
+      others[n] = new AddedEvent(event, own.writer, own.traits, isShared);
     }
     return others;
   }
 
   /** The same, for a reading that many lines share. */
-  addedForShared(reading: MessageReading): AddedEvent[] | undefined {
+  addedForShared(reading: KnownReading): AddedEvent[] | undefined {
     const known = this.byReading.get(reading);
     if (known) return known;
     const added = this.addedFor(reading);
