@@ -20,6 +20,7 @@ export function limitGarbage(work: keyof typeof HEAP_GROWTH): void {
  */
 export function limitCompiling(): void {
   if (!process.versions.v8.startsWith("11.3.")) return;
-  setFlag("--interrupt-budget=200000");
-  setFlag("--max-inlined-bytecode-size-cumulative=200");
+  setFlag("--interrupt-budget=160000");
+  setFlag("--max-inlined-bytecode-size-cumulative=250");
+  setFlag("--no-turbo-inline-array-builtins");
 }

@@ -142,7 +142,6 @@ export async function parseFiles(
   if (files.every(({ regular }) => regular)) job.gossip = new Int32Array(new SharedArrayBuffer(4));
   if (files.length > 0) take(job, 0);
   const helpers = Array.from({ length: threads.parsers - 1 }, () => new Helper(job));
-
   const scanners = new ScanThreads(threads.scanners, limits.lineLength);
 
   function parse(source: Source): Promise<ParsedSource> {

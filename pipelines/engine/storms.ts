@@ -11,6 +11,7 @@ import type { LogStream } from "../identity/streams.js";
 import { NOWHERE, SeriesFinder, type KnownEvent, type Picks } from "./series.js";
 import { Unrest } from "./unrest.js";
 
+/** One stream, and the news that bears on it. */
 interface Watch {
   stream: LogStream;
   cluster: Unrest;

@@ -14,6 +14,7 @@ import { nextChangeAfter, uptimeAt } from "../phases.js";
 import { Effects, type Outcome } from "./effects.js";
 import type { LineTemplates } from "./index.js";
 import type { Scan } from "./scan.js";
+import { ScannedQuote } from "./scanned-quote.js";
 import type { LineTemplate } from "./template.js";
 
 const MOST_EFFECTS = 1000;
@@ -42,6 +43,7 @@ export interface Parsing {
   report: ((raw: string, outcome: Outcome) => void) | undefined;
 }
 
+/** Lines of one writer that can be counted without a look at the clock. */
 interface Run {
   writer: LoggingProcess;
   clock: Clock;
@@ -58,22 +60,6 @@ function joins(run: Run, template: LineTemplate, effects: Effects, time: number)
   effects.run = run;
   if (tally) run.tallies.push(tally);
   return true;
-}
-
-/** Most events fold, and so never need their line decoded. */
-class ScannedQuote implements Quote {
-  private known: string | undefined = undefined;
-
-  constructor(
-    readonly line: number,
-    private readonly scan: Scan,
-    private readonly n: number,
-    private readonly textAt: number,
-  ) {}
-
-  get text(): string {
-    return (this.known ??= this.scan.copyOfLine(this.n).slice(this.textAt));
-  }
 }
 
 export class Repeater {
