@@ -106,7 +106,7 @@ export class SeriesFinder {
   }
 
   private seriesOf(event: LogEvent, { fold }: EventTraits, isOwn: boolean): Series | undefined {
-    const subject = subjectOf(event);
+    const subject = event.type === "failure" ? event.operation : subjectOf(event);
     if (this.bySubject.size >= MOST_SUBJECTS && !this.bySubject.has(subject)) return undefined;
     const all = getOrAdd(this.bySubject, subject, () => []);
     for (const series of all)
