@@ -33,8 +33,8 @@ export interface Flood {
 export type Floods = Map<number, Map<string, Flood[]>>;
 
 export function subjectOf(event: LogEvent): string {
-  const { peer, service, check } = event as { peer?: Ref; service?: string; check?: string };
-  return peer ? (peer.id ?? peer.name ?? withoutCallerPort(peer.address ?? "")) : (service ?? check ?? "");
+  const { peer, service } = event as { peer?: Ref; service?: string };
+  return peer ? (peer.id ?? peer.name ?? withoutCallerPort(peer.address ?? "")) : (service ?? "");
 }
 
 /** A new one begins at `time` and `line`. */
@@ -54,7 +54,7 @@ function isSameError(a: unknown, b: unknown): boolean {
   return a.replace(CALLER_PORT, "") === b.replace(CALLER_PORT, "");
 }
 
-export function agree(a: Record<string, unknown>, b: Record<string, unknown>, by: string[]): boolean {
+function agree(a: Record<string, unknown>, b: Record<string, unknown>, by: string[]): boolean {
   for (const name of by) if (a[name] !== b[name] && !(name === "error" && isSameError(a[name], b[name]))) return false;
   return true;
 }

@@ -1,9 +1,7 @@
 // Follows one stream's events, and picks those that stand for a long storm: one every few seconds of each series.
 import type { LogEvent } from "../../ingest/events.js";
-import type { EventTraits } from "../../ingest/events/declare.js";
 import { traitsOf } from "../../ingest/events/index.js";
-import { agree, subjectOf } from "../../ingest/parse/folding.js";
-import { getOrAdd } from "../../support/collections.js";
+import { subjectOf } from "../../ingest/parse/folding.js";
 import { MINUTE, SECOND } from "../../support/durations.js";
 import { LONGEST_STEP } from "../state/run.js";
 
@@ -11,9 +9,8 @@ import { LONGEST_STEP } from "../state/run.js";
 const OVER_AFTER = 30 * SECOND;
 /** After this long, the same event is news again. */
 const FORGOTTEN_AFTER = 2 * MINUTE;
-/** Of one subject. Further ones are always news. */
-const MOST_SERIES = 32;
-const MOST_SUBJECTS = 50_000;
+/** In one stream. Further ones are always news. */
+const MOST_SERIES = 50_000;
 
 /** For each event of a block: the number of its series, made negative if it can be spared; or 0 if it has none. */
 export type Picks = Int32Array;
@@ -76,16 +73,28 @@ export interface KnownEvent {
 
 const statusOf = (event: LogEvent): unknown => (event as { status?: string }).status;
 
+/** All that it says, but for its numbers and its status. So an error in other words is always news. */
+function gistOf(event: LogEvent): string {
+  const fields: Record<string, unknown> = event;
+  let gist = subjectOf(event);
+  for (const name in fields) {
+    const value = fields[name];
+    if (value === true) gist += ` ${name}`;
+    else if (typeof value === "string" && name !== "status")
+      gist += ` ${name === "error" ? value.replace(/\d+/g, "") : value}`;
+  }
+  return gist;
+}
+
 export class SeriesFinder {
-  private readonly bySubject = new Map<string, Series[]>();
-  private count = 0;
+  private readonly all = new Map<string, Series>();
 
   constructor(private readonly onNews: OnNews) {}
 
   lookUp(event: LogEvent): KnownEvent {
     const traits = traitsOf(event);
     const isOwn = traits.ownNodeOnly === true || event.type === "failure";
-    const series = (traits.recurs ?? traits.fold) && this.seriesOf(event, traits, isOwn);
+    const series = (traits.recurs ?? traits.fold) && this.seriesOf(event, isOwn);
     return { finder: this, event, series, isSparable: traits.isSparable?.(event) === true, isOwn };
   }
 
@@ -102,15 +111,13 @@ export class SeriesFinder {
   }
 
   finish(): void {
-    for (const all of this.bySubject.values()) for (const series of all) series.end(this.onNews);
+    for (const series of this.all.values()) series.end(this.onNews);
   }
 
-  private seriesOf(event: LogEvent, { fold }: EventTraits, isOwn: boolean): Series | undefined {
-    const subject = event.type === "failure" ? event.operation : subjectOf(event);
-    if (this.bySubject.size >= MOST_SUBJECTS && !this.bySubject.has(subject)) return undefined;
-    const all = getOrAdd(this.bySubject, subject, () => []);
-    for (const series of all)
-      if (series.event.type === event.type && (!fold?.by || agree(series.event, event, fold.by))) return series;
-    return all.length < MOST_SERIES ? all[all.push(new Series(++this.count, event, isOwn)) - 1] : undefined;
+  private seriesOf(event: LogEvent, isOwn: boolean): Series | undefined {
+    const { all } = this;
+    const gist = gistOf(event);
+    if (!all.has(gist) && all.size < MOST_SERIES) all.set(gist, new Series(all.size + 1, event, isOwn));
+    return all.get(gist);
   }
 }

@@ -148,3 +148,14 @@ test("a check that passes once in a storm of failures has recovered then", () =>
   const { incidents } = reportOn([storm(say)], { samplesFrom: 0 }).report;
   expect(incidents.map(({ end }) => end).sort()).toEqual([new Date(START + 603_300).toISOString(), null]);
 });
+
+test("an error in other words is seen, though it comes once in a storm", () => {
+  const failed = (why) => `[ERROR] agent: failed to renew the lease: error="${why}"`;
+  const inputs = [storm((ms) => failed(ms === 603_600 ? "the vault is haunted" : "something went wrong"))];
+  const feed = vi.spyOn(Engine.prototype, "feed");
+  outcomeOf(inputs, { now, samplesFrom: 0 });
+  const errors = feed.mock.calls.map(([{ event }]) => event.error);
+  feed.mockRestore();
+  expect(errors.length).toBeLessThan(2000);
+  expect(errors).toContain("the vault is haunted");
+});
