@@ -9,8 +9,6 @@ import type { Origin } from "../origins.js";
 import { phaseAt, uptimeAt, type Phase } from "../phases.js";
 import type { KnownReading } from "./template.js";
 
-const MOST_READINGS = 16_384;
-
 /** What the parser made of the line. */
 export interface Outcome {
   writer: LoggingProcess;
@@ -39,7 +37,6 @@ export class Effects {
   private readonly latestWriter: number | undefined;
   private readonly phase: Phase | undefined;
   readonly hasUptime: boolean;
-  private readonly byReading = new Map<MessageReading, AddedEvent[]>();
 
   /** The line left its origin as it was. */
   constructor(
@@ -83,11 +80,10 @@ export class Effects {
 
   /** The same, for a reading that many lines share. */
   addedForShared(reading: KnownReading): AddedEvent[] | undefined {
-    const known = this.byReading.get(reading);
-    if (known) return known;
-    const added = this.addedFor(reading);
-    if (this.byReading.size >= MOST_READINGS) this.byReading.clear();
-    if (added) this.byReading.set(reading, added);
-    return added;
+    if (reading.addedBy !== this) {
+      reading.addedBy = this;
+      reading.added = this.addedFor(reading);
+    }
+    return reading.added;
   }
 }

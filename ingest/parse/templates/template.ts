@@ -4,6 +4,7 @@ import { detachAll, type Line } from "../../line.js";
 import { Memo } from "../../memo.js";
 import type { Wording } from "../../messages/matcher.js";
 import type { Clock } from "../../time/stamps.js";
+import type { AddedEvent } from "../event-list.js";
 import { readWording, type MessageReading } from "../message-reading.js";
 import type { Draft } from "./draft.js";
 import { NOT_HASHED, type Scan } from "./scan.js";
@@ -16,6 +17,9 @@ export interface KnownReading extends MessageReading {
   /** A second hash of the same text. */
   check: number;
   system: System | undefined;
+  /** The effects that last asked for its events, and what they made of them. */
+  addedBy: object | undefined;
+  added: AddedEvent[] | undefined;
 }
 
 const MOST_READINGS = 16_384;
@@ -68,9 +72,8 @@ export class LineTemplate {
     if (known?.check === check && known.system === system) return known;
     this.readHeader(scan.line(n), line);
     const { wording, events } = readWording(line, system, true);
-    const reading = { wording, events, isShared: false, check, system };
-    if (isHashed && !readings.isResting)
-      readings.set(key, { wording, events: detachAll(events), isShared: true, check, system });
+    const reading = { wording, events, isShared: false, check, system, addedBy: undefined, added: undefined };
+    if (isHashed && !readings.isResting) readings.set(key, { ...reading, events: detachAll(events), isShared: true });
     return reading;
   }
 
