@@ -11,6 +11,8 @@ import type { LogStream } from "../identity/streams.js";
 import { NOWHERE, SeriesFinder, type KnownEvent, type Picks } from "./series.js";
 import { Unrest } from "./unrest.js";
 
+const NONE: number[] = [];
+
 /** One stream, and the news that bears on it. */
 interface Watch {
   stream: LogStream;
@@ -105,11 +107,12 @@ export class StormSample {
       const watch = series > 0 ? watches[columns.writer[n]!] : undefined;
       if (!watch) continue;
       const time = times[n]!;
-      if (picks[n]! < 0 && !watch.overlaps && !watch.cluster.has(time) && !watch.node.has(time)) {
+      const isCalm = !watch.overlaps && !watch.cluster.has(time) && !watch.node.has(time);
+      if (isCalm && picks[n]! < 0) {
         needed[n] = 0;
         (watch.spared[series] ??= []).push(time);
       } else {
-        spared[n] = watch.spared[series];
+        spared[n] = watch.spared[series] ?? (isCalm ? NONE : undefined);
         watch.spared[series] = undefined;
       }
     }

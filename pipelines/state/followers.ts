@@ -105,7 +105,7 @@ export const followers: Tracker = {
 
   after(event, context) {
     const { fold, ownNodeOnly, reportsNoLeader } = traitsOf(event);
-    if ((fold ?? ownNodeOnly) && isAmidStorm(context)) return;
+    if ((fold ?? ownNodeOnly ?? context.mark.spared) && isAmidStorm(context)) return;
     const { node, cluster, mark } = context;
     const run = node?.server ? node.noLeader : cluster.noLeaderErrors;
     assessLeaderless(context, reportsNoLeader && run?.last === mark ? mark : undefined);

@@ -11,7 +11,7 @@ export interface Mark {
   /** In an export from a log store, whose lines are in another order: its place in the order of time. */
   ordinal?: number;
   text: string;
-  /** In a long storm: when the same was said just before it, in lines that the engine was spared. */
+  /** Only where a long storm is sampled: when the same was said just before it, in lines that the engine was spared. */
   spared?: number[];
 }
 

@@ -60,7 +60,8 @@ export function extend(
     return { first: mark, last: mark, moments: 1, recent: [mark], sampled: undefined };
   const { recent } = run;
   const isNewMoment = mark.at - recent[recent.length - 1]!.at >= apart;
-  const moments = (run.sampled ?? mark.spared) ? momentsWith(run, mark, apart) : run.moments + Number(isNewMoment);
+  const moments =
+    run.sampled || mark.spared?.length ? momentsWith(run, mark, apart) : run.moments + Number(isNewMoment);
   for (; run.moments < moments; run.moments++) recent.push(mark);
   if (recent.length > MOST_MOMENTS) recent.splice(0, recent.length - MOST_MOMENTS);
   if (mark.at >= run.last.at) run.last = mark;

@@ -1,14 +1,18 @@
 // Threads change no result, so each test compares several with one.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { writeDebugLogs } from "../../bench/dense.js";
 import { allEventsOf } from "../../dist/ingest/parse/large/blocks.js";
+import { SourceParser } from "../../dist/ingest/parse/parser.js";
 import { parseFiles } from "../../dist/ingest/parse/pool.js";
+import { RangeScanner } from "../../dist/ingest/parse/ranges/scan-range.js";
 import { ScanThreads } from "../../dist/ingest/parse/ranges/scan-threads.js";
-import { RANGE_BYTES } from "../../dist/ingest/parse/ranges/slots.js";
+import { RANGE_BYTES, Slots } from "../../dist/ingest/parse/ranges/slots.js";
+import { LineTemplates } from "../../dist/ingest/parse/templates/index.js";
+import { NO_TEMPLATE } from "../../dist/ingest/parse/templates/scan.js";
 import { threadsWorth } from "../../dist/ingest/parse/threads.js";
 import { parseSource } from "../../dist/ingest/parse/whole-parser.js";
 import { listFiles, readFile } from "../../dist/ingest/sources/files/files.js";
@@ -87,6 +91,22 @@ test.for([
   ["a line that begins with a range", `${"x".repeat(1023)}\n`.repeat((RANGE_BYTES * 4) / 1024) + debug],
 ])("a file with %s is read alike by range", { timeout: 60_000 }, async ([, content]) => {
   expect((await scannedShareOf(content)).scanned).toBeGreaterThan(0.3);
+});
+
+test("a template that has a letter beyond ASCII matches its bytes", () => {
+  const path = `${folderWith({ "consul.log": debug })}/consul.log`;
+  const templates = new LineTemplates();
+  new SourceParser(path, 0, undefined, null, undefined, [], templates).pushText(debug);
+  const scanner = new RangeScanner();
+  for (const shape of templates.shapesAfter(0)) scanner.add(shape);
+  const slots = new Slots();
+  const file = openSync(path);
+  slots.fill(1, (into) => scanner.scan({ file, range: 1, longestLine: Infinity }, into));
+  closeSync(file);
+  const scan = slots.take(1, 0);
+  const lines = Array.from({ length: scan.lines }, (_, n) => ({ text: scan.line(n), template: scan.templates[n] }));
+  expect(lines.filter(({ text }) => text.includes("µ")).length).toBeGreaterThan(1000);
+  expect(lines.filter(({ text, template }) => text.includes("µ") && template === NO_TEMPLATE)).toEqual([]);
 });
 
 test.for([
