@@ -11,7 +11,7 @@ import type { OriginState } from "./origins.js";
 
 /**
  * All that a parser remembers from one line to the next. It is plain objects, arrays and Maps, so that a server can
- * save it and another thread can go on from it. The parser's parts keep nothing else but caches.
+ * save it and go on from it. The parser's parts keep nothing else but caches.
  */
 export interface ParserState {
   counts: LineCounts;

@@ -129,6 +129,7 @@ export class PatternCounter {
       known: 0,
       transient: 0,
       first,
+      // A spread copy has another shape, on which V8 keeps throwing the counting loop away.
       last: { line: first.line, text: first.text, time: first.time, clock: first.clock },
       spans: [],
     };

@@ -25,6 +25,7 @@ export type OnNews = (time: number, isOwn: boolean) => void;
 class Series {
   /** Of the newest, which is at `place` in `picks`. */
   time = -Infinity;
+  status: string | undefined = undefined;
   private picks = NOWHERE;
   private place = 0;
   private pickedAt = -Infinity;
@@ -32,7 +33,6 @@ class Series {
 
   constructor(
     private readonly number: number,
-    public event: LogEvent,
     private readonly isOwn: boolean,
   ) {}
 
@@ -65,13 +65,11 @@ class Series {
 /** What has been looked up for one event object, which many lines share. */
 export interface KnownEvent {
   finder: SeriesFinder;
-  event: LogEvent;
+  status: string | undefined;
   series: Series | undefined;
   isSparable: boolean;
   isOwn: boolean;
 }
-
-const statusOf = (event: LogEvent): unknown => (event as { status?: string }).status;
 
 /** All that it says, but for its numbers and its status. So an error in other words is always news. */
 function gistOf(event: LogEvent): string {
@@ -95,18 +93,16 @@ export class SeriesFinder {
     const traits = traitsOf(event);
     const isOwn = traits.ownNodeOnly === true || event.type === "failure";
     const series = (traits.recurs ?? traits.fold) && this.seriesOf(event, isOwn);
-    return { finder: this, event, series, isSparable: traits.isSparable?.(event) === true, isOwn };
+    const { status } = event as { status?: string };
+    return { finder: this, status, series, isSparable: traits.isSparable?.(event) === true, isOwn };
   }
 
   /** Sets the event's pick, and may change those of earlier ones. */
-  add({ event, series, isSparable, isOwn }: KnownEvent, picks: Picks, n: number, time: number): void {
-    const goesOn =
-      series !== undefined &&
-      Math.abs(time - series.time) < FORGOTTEN_AFTER &&
-      (series.event === event || statusOf(series.event) === statusOf(event));
+  add({ status, series, isSparable, isOwn }: KnownEvent, picks: Picks, n: number, time: number): void {
+    const goesOn = series !== undefined && Math.abs(time - series.time) < FORGOTTEN_AFTER && series.status === status;
     if (!goesOn) this.onNews(time, isOwn);
     if (!series) return;
-    series.event = event;
+    series.status = status;
     series.add(picks, n, time, goesOn && isSparable, this.onNews);
   }
 
@@ -117,7 +113,7 @@ export class SeriesFinder {
   private seriesOf(event: LogEvent, isOwn: boolean): Series | undefined {
     const { all } = this;
     const gist = gistOf(event);
-    if (!all.has(gist) && all.size < MOST_SERIES) all.set(gist, new Series(all.size + 1, event, isOwn));
+    if (!all.has(gist) && all.size < MOST_SERIES) all.set(gist, new Series(all.size + 1, isOwn));
     return all.get(gist);
   }
 }

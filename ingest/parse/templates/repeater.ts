@@ -101,9 +101,7 @@ export class Repeater {
     const { host, level } = template.example;
     if (host !== "") parsing.state.lastHost = host;
     parsing.coverage.add(outcome.writer, parsing.state.counts.lines, current, level);
-    const counted = this.count(effects, added, current.time, current.clock);
-    if (counted < added.length)
-      this.add(effects, added, counted, this.quote(template, scan, n), current.time, current.clock);
+    this.repeat(effects, added, template, scan, n, current.time, current.clock);
     if (outcome.tally) parsing.patterns?.quoteLast(outcome.tally, raw);
     if (parsing.report) template.readHeader(raw, line);
     parsing.report?.(raw, outcome);
@@ -129,20 +127,29 @@ export class Repeater {
     const { added, reading, system } = effects.outcome;
     if (!reading) return added;
     const own = template.read(scan, n, system, line);
-    // A server has many parsers for months, and each would remember every check that it ever heard of.
+    // A server drops parsers for months, and the shared readings would keep parts of them alive.
     return own.isShared && !this.parsing.report ? effects.addedForShared(own) : effects.addedFor(own);
   }
 
-  /** Counts the line, and its events up to the first that may have to be kept. Returns that one's place. */
-  private count({ outcome }: Effects, added: AddedEvent[], time: number, clock: Clock): number {
+  /** All that line `n` does which depends on no line before it. */
+  private repeat(
+    effects: Effects,
+    added: AddedEvent[],
+    template: LineTemplate,
+    scan: Scan,
+    n: number,
+    time: number,
+    clock: Clock,
+  ): void {
     const { state, patterns, events } = this.parsing;
     const { counts } = state;
-    const { tally, isKnown, isFailure, isTransient } = outcome;
+    const { tally, isKnown, isFailure, isTransient } = effects.outcome;
     if (isFailure && !isKnown) counts.unexplained++;
     if (tally) patterns?.count(tally, counts.lines, time, clock, isFailure && isKnown, isTransient);
     let counted = 0;
     while (counted < added.length && events.countsAgain(added[counted]!, time)) counted++;
-    return counted;
+    if (counted < added.length)
+      this.add(effects, added, counted, new ScannedQuote(counts.lines, scan, n, template.textAt), time, clock);
   }
 
   private add(effects: Effects, added: AddedEvent[], from: number, at: Quote, time: number, clock: Clock): void {
@@ -152,10 +159,6 @@ export class Repeater {
       if (effects.hasUptime && kept?.event.type === "failure")
         kept.event = { ...kept.event, uptime: uptimeAt(effects.origin.state.life, time) };
     }
-  }
-
-  private quote({ textAt }: LineTemplate, scan: Scan, n: number): Quote {
-    return new ScannedQuote(this.parsing.state.counts.lines, scan, n, textAt);
   }
 
   private isSteady({ soleClock }: LineTemplate, { outcome }: Effects): boolean {
@@ -199,8 +202,7 @@ export class Repeater {
       const added = next && this.addedBy(effects, template, scan, n, line);
       if (!added) break;
       counts.lines++;
-      const counted = this.count(effects, added, time, clock);
-      if (counted < added.length) this.add(effects, added, counted, this.quote(template, scan, n), time, clock);
+      this.repeat(effects, added, template, scan, n, time, clock);
       if (time > newest) newest = time;
       template = next;
     }

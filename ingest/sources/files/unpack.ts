@@ -40,7 +40,7 @@ export class Unpacker {
 
   constructor(private readonly options: ReadOptions) {}
 
-  /** `onDisk` lets a zip be read in place. */
+  /** `onDisk` lets a zip, or a plain log, be read in place. */
   async *open(file: Entry, onDisk?: FileOnDisk): AsyncIterable<Source> {
     const bytes = countingBytes(file.bytes, (length) => (this.packed += length));
     yield* this.sources({ ...file, bytes }, 0, onDisk);
